@@ -1,0 +1,70 @@
+package row
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// AppendDouble appends f as Java prints it: 2.0, 0.001, 1.0E7, 1.0E-4, NaN, Infinity.
+func AppendDouble(dst []byte, f float64) []byte {
+	size := math.Abs(f)
+	switch {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case size == 0 || 1e-3 <= size && size < 1e7:
+		dst = strconv.AppendFloat(dst, f, 'f', -1, 64)
+		if f == math.Trunc(f) {
+			dst = append(dst, ".0"...)
+		}
+		return dst
+	}
+	var buf [32]byte
+	digits, exponent, _ := bytes.Cut(strconv.AppendFloat(buf[:0], f, 'E', -1, 64), []byte("E"))
+	dst = append(dst, digits...)
+	if bytes.IndexByte(digits, '.') < 0 {
+		dst = append(dst, ".0"...)
+	}
+	dst = append(dst, 'E')
+	if exponent[0] == '-' {
+		dst = append(dst, '-')
+	}
+	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
+}
+
+// AppendDecimal appends a DECIMAL at its own scale, with no exponent.
+func AppendDecimal(dst []byte, v Value) []byte {
+	var d apd.Decimal
+	return v.Decimal(&d).Append(dst, 'f')
+}
+
+// FitDecimal returns a DECIMAL at t's scale. ok is false if that would round it,
+// or if it has more digits than t holds.
+func FitDecimal(v Value, t Type) (fitted Value, ok bool) {
+	if n, small := v.Unscaled(); small && v.Scale() == t.Scale && n != math.MinInt64 {
+		digits := 0
+		for n = max(n, -n); n > 0; n /= 10 {
+			digits++
+		}
+		return v, digits <= t.Precision
+	}
+	var d apd.Decimal
+	if v.Decimal(&d).IsZero() {
+		return NewUnscaled(0, t.Scale), true
+	}
+	// Checked first, so that 1e99999 costs nothing.
+	if d.NumDigits()+int64(d.Exponent) > int64(t.Precision-t.Scale) {
+		return Value{}, false
+	}
+	condition, err := apd.BaseContext.WithPrecision(uint32(t.Precision)).Quantize(&d, &d, int32(-t.Scale))
+	if err != nil || condition.Inexact() || d.IsZero() {
+		return Value{}, false
+	}
+	return NewDecimal(&d), true
+}
