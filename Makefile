@@ -1,0 +1,49 @@
+# Nested modules hold tests with outside clients, so that users never download those.
+MODULES := $(dir $(shell find . -name go.mod -not -path './.cache/*' -not -path '*/testdata/*'))
+
+.PHONY: build test lint bench java python node kafka-start kafka-stop
+
+build:
+	go build -o bin/brooklet ./cmd/brooklet
+
+test:
+	@set -e; for module in $(MODULES); do (cd $$module && go test -timeout 15m ./...); done
+
+lint: .cache/bin/staticcheck python node
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "gofmt: $$unformatted"; exit 1; }
+	@set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(CURDIR)/.cache/bin/staticcheck ./...); done
+	.cache/python/bin/ruff check --no-cache .
+	NODE_PATH=.cache/node/node_modules .cache/node/node_modules/.bin/eslint -c .ci/eslint.config.js .
+	shellcheck .ci/run .ci/kafka
+
+bench:
+	go run ./cmd/bench $(BENCH)
+
+kafka-start: java
+	.ci/kafka start
+
+kafka-stop:
+	.ci/kafka stop
+
+java: .cache/java/done
+python: .cache/python/done
+node: .cache/node/done
+
+.cache/java/done: .ci/pom.xml
+	rm -rf .cache/java
+	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/.cache/java/lib
+	touch $@
+
+.cache/python/done: .ci/requirements.txt
+	python3 -m venv .cache/python
+	.cache/python/bin/pip install -q -r $<
+	touch $@
+
+.cache/node/done: .ci/package.json
+	mkdir -p .cache/node
+	cp $< .cache/node
+	cd .cache/node && npm install --silent --no-audit --no-fund --ignore-scripts
+	touch $@
+
+.cache/bin/staticcheck:
+	GOBIN=$(CURDIR)/.cache/bin go install honnef.co/go/tools/cmd/staticcheck@v0.8.2
