@@ -7,7 +7,11 @@
 // Format gives the same text for both.
 package syntax
 
-import "github.com/brooklet-dev/brooklet/joiner/internal/diag"
+import (
+	"time"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+)
 
 // Node is any part of a statement.
 type Node interface{ Pos() diag.Span }
@@ -82,6 +86,13 @@ type Lambda struct {
 	diag.Span
 	Params []string
 	Body   Expr
+}
+
+// Unit is a time unit as an argument of a Call, as in DATEADD(DAYS, 1, d).
+// DAY, HOUR, MINUTE and SECOND are also names, so they parse as a ColumnRef.
+type Unit struct {
+	diag.Span
+	Unit time.Duration
 }
 
 // Op is an operator, spelled as in SQL.
@@ -229,3 +240,4 @@ func (*Case) expr()      {}
 func (*Array) expr()     {}
 func (*Map) expr()       {}
 func (*Struct) expr()    {}
+func (*Unit) expr()      {}

@@ -5,7 +5,7 @@ import "github.com/brooklet-dev/brooklet/joiner/internal/diag"
 // Statement is a whole statement. Its span includes the closing semicolon, unless it stands inside an Explain.
 type Statement interface {
 	Node
-	statement()
+	span() *diag.Span
 }
 
 // SourceKind is STREAM or TABLE.
@@ -301,33 +301,33 @@ type Spool struct {
 	File string
 }
 
-func (*Query) statement()             {}
-func (*CreateSource) statement()      {}
-func (*CreateAs) statement()          {}
-func (*AlterSource) statement()       {}
-func (*DropSource) statement()        {}
-func (*CreateType) statement()        {}
-func (*DropType) statement()          {}
-func (*CreateConnector) statement()   {}
-func (*DropConnector) statement()     {}
-func (*InsertSelect) statement()      {}
-func (*InsertValues) statement()      {}
-func (*Show) statement()              {}
-func (*DescribeSource) statement()    {}
-func (*DescribeAll) statement()       {}
-func (*DescribeFunction) statement()  {}
-func (*DescribeConnector) statement() {}
-func (*Explain) statement()           {}
-func (*Print) statement()             {}
-func (*ControlQuery) statement()      {}
-func (*Set) statement()               {}
-func (*Unset) statement()             {}
-func (*AlterSystem) statement()       {}
-func (*Define) statement()            {}
-func (*Undefine) statement()          {}
-func (*AssertTopic) statement()       {}
-func (*AssertSchema) statement()      {}
-func (*AssertValues) statement()      {}
-func (*AssertSource) statement()      {}
-func (*RunScript) statement()         {}
-func (*Spool) statement()             {}
+func (s *Query) span() *diag.Span             { return &s.Span }
+func (s *CreateSource) span() *diag.Span      { return &s.Span }
+func (s *CreateAs) span() *diag.Span          { return &s.Span }
+func (s *AlterSource) span() *diag.Span       { return &s.Span }
+func (s *DropSource) span() *diag.Span        { return &s.Span }
+func (s *CreateType) span() *diag.Span        { return &s.Span }
+func (s *DropType) span() *diag.Span          { return &s.Span }
+func (s *CreateConnector) span() *diag.Span   { return &s.Span }
+func (s *DropConnector) span() *diag.Span     { return &s.Span }
+func (s *InsertSelect) span() *diag.Span      { return &s.Span }
+func (s *InsertValues) span() *diag.Span      { return &s.Span }
+func (s *Show) span() *diag.Span              { return &s.Span }
+func (s *DescribeSource) span() *diag.Span    { return &s.Span }
+func (s *DescribeAll) span() *diag.Span       { return &s.Span }
+func (s *DescribeFunction) span() *diag.Span  { return &s.Span }
+func (s *DescribeConnector) span() *diag.Span { return &s.Span }
+func (s *Explain) span() *diag.Span           { return &s.Span }
+func (s *Print) span() *diag.Span             { return &s.Span }
+func (s *ControlQuery) span() *diag.Span      { return &s.Span }
+func (s *Set) span() *diag.Span               { return &s.Span }
+func (s *Unset) span() *diag.Span             { return &s.Span }
+func (s *AlterSystem) span() *diag.Span       { return &s.Span }
+func (s *Define) span() *diag.Span            { return &s.Span }
+func (s *Undefine) span() *diag.Span          { return &s.Span }
+func (s *AssertTopic) span() *diag.Span       { return &s.Span }
+func (s *AssertSchema) span() *diag.Span      { return &s.Span }
+func (s *AssertValues) span() *diag.Span      { return &s.Span }
+func (s *AssertSource) span() *diag.Span      { return &s.Span }
+func (s *RunScript) span() *diag.Span         { return &s.Span }
+func (s *Spool) span() *diag.Span             { return &s.Span }
