@@ -2,11 +2,13 @@ package format
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
+
+// GeneratedNamespace is the namespace of the Avro records that ksqlDB generates.
+const GeneratedNamespace = "io.confluent.ksql.avro_schemas"
 
 // Shape says how SQL columns lie in a datum.
 type Shape struct {
@@ -101,6 +103,33 @@ func MatchFields(names []string, columns []row.Field) []int {
 	return matches
 }
 
+// DistinctKeys drops from a map's entries (key, value, key, value) each key that came
+// before, and gives its first entry the last value. The keys are strings.
+func DistinctKeys(entries []row.Value) []row.Value {
+	const mostScanned = 16 // entries; beyond this an index is cheaper
+	var index map[string]int
+	if len(entries) > 2*mostScanned {
+		index = make(map[string]int, len(entries)/2)
+	}
+	kept := entries[:0]
+	for i := 0; i < len(entries); i += 2 {
+		key, value := entries[i], entries[i+1]
+		at, seen := index[key.Text()]
+		for j := 0; index == nil && !seen && j < len(kept); j += 2 {
+			at, seen = j, kept[j].Text() == key.Text()
+		}
+		if seen {
+			kept[at+1] = value
+			continue
+		}
+		if index != nil {
+			index[key.Text()] = len(kept)
+		}
+		kept = append(kept, key, value)
+	}
+	return kept
+}
+
 // Conversion turns a scalar that is not null into a value of a column's type.
 type Conversion func(row.Value) (row.Value, error)
 
@@ -147,15 +176,7 @@ func integerBits(k row.Kind) int {
 	return 0
 }
 
-func scalarText(v row.Value) (row.Value, error) {
-	switch v.Kind() {
-	case row.Boolean:
-		return row.NewString(strconv.FormatBool(v.Bool())), nil
-	case row.Double:
-		return row.ViewString(row.AppendDouble(nil, v.Double())), nil
-	}
-	return row.NewString(strconv.FormatInt(v.Int(), 10)), nil
-}
+func scalarText(v row.Value) (row.Value, error) { return row.ViewString(AppendScalar(nil, v)), nil }
 
 // FieldError is an error at a place inside a datum.
 type FieldError struct {
