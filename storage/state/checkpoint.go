@@ -1,0 +1,234 @@
+package state
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"go.etcd.io/bbolt"
+)
+
+// A state's file holds parts, a bucket each, and a manifest that says which belong to which
+// table. A part is a run, or a journal: the chunks that rebuild what a table has in memory.
+// A large part takes many transactions, and counts only once a manifest names it.
+type file struct {
+	db       *bbolt.DB
+	lastPart part
+}
+
+type part uint64
+
+const partPrefix = "part-"
+
+func (p part) name() []byte { return binary.BigEndian.AppendUint64([]byte(partPrefix), uint64(p)) }
+
+const manifestBucket, manifestKey = "state", "manifest"
+
+// writeSize bounds a transaction, all of which bbolt holds in memory.
+const writeSize = 16 << 20
+
+// onDisk is where a table is in the file.
+type onDisk struct {
+	runs        []*run // oldest first
+	journal     part
+	journalSize int
+}
+
+type manifest struct {
+	LastPart part
+	Tables   []savedTable
+}
+
+type savedTable struct {
+	Store, Table string
+	Runs         []*run `json:",omitempty"`
+	Journal      part   `json:",omitempty"`
+}
+
+func (f *file) newPart() part {
+	f.lastPart++
+	return f.lastPart
+}
+
+func (f *file) update(p part, write func(*bbolt.Bucket) error) error {
+	return f.db.Update(func(tx *bbolt.Tx) error {
+		bucket, err := appendTo(tx, p)
+		if err != nil {
+			return err
+		}
+		return write(bucket)
+	})
+}
+
+func appendTo(tx *bbolt.Tx, p part) (*bbolt.Bucket, error) {
+	bucket, err := tx.CreateBucketIfNotExists(p.name())
+	if err == nil {
+		bucket.FillPercent = 1
+	}
+	return bucket, err
+}
+
+// Open returns the state as of the file's last checkpoint. The caller may keep buckets of its own in the file.
+func Open(db *bbolt.DB) (*State, error) {
+	s := New()
+	s.file = &file{db: db}
+	err := db.Update(func(tx *bbolt.Tx) error {
+		var m manifest
+		if bucket := tx.Bucket([]byte(manifestBucket)); bucket != nil {
+			if err := json.Unmarshal(bucket.Get([]byte(manifestKey)), &m); err != nil {
+				return fmt.Errorf("%w: %w", ErrCorrupt, err)
+			}
+		}
+		s.file.lastPart = m.LastPart
+		for _, saved := range m.Tables {
+			if err := s.Store(saved.Store).Table(saved.Table).load(tx, saved); err != nil {
+				return err
+			}
+		}
+		return m.sweep(tx)
+	})
+	s.tracking = true
+	return s, err
+}
+
+func (t *Table) load(tx *bbolt.Tx, saved savedTable) error {
+	for _, r := range saved.Runs {
+		if err := t.openRun(tx, r); err != nil {
+			return err
+		}
+	}
+	if t.disk.journal = saved.Journal; saved.Journal == 0 {
+		return nil
+	}
+	journal := tx.Bucket(saved.Journal.name())
+	if journal == nil {
+		return fmt.Errorf("%w: the journal of %s is missing", ErrCorrupt, t.name)
+	}
+	return journal.ForEach(func(_, chunk []byte) error {
+		t.disk.journalSize += len(chunk)
+		return t.store.state.Apply(chunk)
+	})
+}
+
+// sweep deletes the parts that the manifest does not name.
+func (m *manifest) sweep(tx *bbolt.Tx) error {
+	named := map[string]bool{}
+	for _, t := range m.Tables {
+		named[string(t.Journal.name())] = true
+		for _, r := range t.Runs {
+			named[string(r.Part.name())] = true
+		}
+	}
+	var unnamed [][]byte
+	cursor := tx.Cursor()
+	for name, _ := cursor.Seek([]byte(partPrefix)); len(name) == len(partPrefix)+8 && string(name[:len(partPrefix)]) == partPrefix; name, _ = cursor.Next() {
+		if !named[string(name)] {
+			unnamed = append(unnamed, slices.Clone(name))
+		}
+	}
+	for _, name := range unnamed {
+		if err := tx.DeleteBucket(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Checkpoint saves the state, given all the chunks that Changes has returned since the last
+// one, and calls also in the transaction that makes it count. First it moves the largest
+// tables out of memory, until at most keep bytes are left there.
+func (s *State) Checkpoint(changes []Chunk, keep int, also func(*bbolt.Tx) error) error {
+	tables := slices.SortedFunc(s.tables, func(a, b *Table) int { return cmp.Compare(b.memory(), a.memory()) })
+	rewritten := map[*Table]bool{}
+	excess := s.Memory() - keep
+	for _, t := range tables {
+		var err error
+		switch {
+		case excess > 0 && t.used > 0:
+			excess -= t.memory()
+			err = t.spill()
+		case t.disk.journalSize > 2*t.arena.bytes+chunkSize:
+			err = t.rewriteJournal()
+		default:
+			continue
+		}
+		if rewritten[t] = true; err != nil {
+			return err
+		}
+	}
+	return s.file.db.Update(func(tx *bbolt.Tx) error {
+		for _, chunk := range changes {
+			store, table, steps, _ := chunk.open()
+			// The manifest records a drop, and a table of the same name starts with no journal.
+			if t := s.Store(store).tables[table]; t != nil && !rewritten[t] && steps[0] != stepDrop {
+				if err := t.journal(tx, chunk); err != nil {
+					return err
+				}
+			}
+		}
+		if err := s.writeManifest(tx); err != nil {
+			return err
+		}
+		return also(tx)
+	})
+}
+
+func (t *Table) journal(tx *bbolt.Tx, chunk Chunk) error {
+	if t.disk.journal == 0 {
+		t.disk.journal = t.store.state.file.newPart()
+	}
+	bucket, err := appendTo(tx, t.disk.journal)
+	if err != nil {
+		return err
+	}
+	t.disk.journalSize += len(chunk)
+	return bucket.Put(binary.BigEndian.AppendUint64(nil, uint64(t.disk.journalSize)), chunk)
+}
+
+// rewriteJournal starts a new journal with only what is in memory now.
+func (t *Table) rewriteJournal() (err error) {
+	t.disk.journal, t.disk.journalSize = 0, 0
+	var batch []Chunk
+	write := func(tx *bbolt.Tx) error {
+		for _, chunk := range batch {
+			if err := t.journal(tx, chunk); err != nil {
+				return err
+			}
+		}
+		batch = nil
+		return nil
+	}
+	c := chunker{store: t.store.name, table: t.name, yield: func(chunk Chunk) bool {
+		if batch = append(batch, chunk); len(batch) == writeSize/chunkSize {
+			err = t.store.state.file.db.Update(write)
+		}
+		return err == nil
+	}}
+	for e := range t.arena.live {
+		c.addEntry(e)
+	}
+	if c.flush(); err != nil {
+		return err
+	}
+	return t.store.state.file.db.Update(write)
+}
+
+func (s *State) writeManifest(tx *bbolt.Tx) error {
+	m := manifest{LastPart: s.file.lastPart}
+	for t := range s.tables {
+		if t.disk.journal != 0 || len(t.disk.runs) > 0 {
+			m.Tables = append(m.Tables, savedTable{t.store.name, t.name, t.disk.runs, t.disk.journal})
+		}
+	}
+	text, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	bucket, err := tx.CreateBucketIfNotExists([]byte(manifestBucket))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(bucket.Put([]byte(manifestKey), text), m.sweep(tx))
+}

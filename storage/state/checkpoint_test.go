@@ -1,0 +1,102 @@
+package state
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.etcd.io/bbolt"
+)
+
+func openFile(t *testing.T) *bbolt.DB {
+	t.Helper()
+	db, err := bbolt.Open(filepath.Join(t.TempDir(), "state"), 0o600, &bbolt.Options{NoSync: true})
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Each step churns a table, and then keeps that, spills it, or crashes before or inside the checkpoint.
+func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
+	r, db := rand.New(rand.NewPCG(4, 4)), openFile(t)
+	s, err := Open(db)
+	must(t, err)
+	follower := New()
+	model, saved, savedClock := map[string]string{}, map[string]string{}, int64(Never)
+	crash := errors.New("crash")
+	for step := range int64(300) {
+		store := s.Store("s")
+		if *store.Clock("c") != savedClock {
+			t.Fatalf("step %d: the clock is %d, want %d", step, *store.Clock("c"), savedClock)
+		}
+		if r.IntN(100) == 0 {
+			store.drop(store.Table("t"))
+			clear(model)
+		}
+		for _, odd := range []string{"", strings.Repeat("k", 40_000)} {
+			store.Table("t").Append([]byte(odd), []byte("x"))
+			model[odd] += "x"
+		}
+		churn(t, r, store.Table("t"), model, 400)
+		*store.Clock("c") = step
+		must(t, store.Release())
+
+		changes, keep, outcome := s.Changes(), []int{0, math.MaxInt}[r.IntN(2)], []error{crash, nil, nil, nil}[r.IntN(4)]
+		if step > 200 {
+			keep = math.MaxInt // long enough for the journal to be rewritten
+		}
+		if err := s.Checkpoint(changes, keep, func(*bbolt.Tx) error { return outcome }); !errors.Is(err, outcome) {
+			t.Fatal(err)
+		}
+		if outcome == nil {
+			saved, savedClock = maps.Clone(model), step
+			for _, chunk := range changes {
+				must(t, follower.Apply(chunk))
+			}
+			if keep == 0 && s.Memory() > 1024 {
+				t.Fatalf("step %d: %d bytes stayed in memory", step, s.Memory())
+			}
+		}
+		if outcome != nil || r.IntN(4) == 0 {
+			s, err = Open(db)
+			must(t, err)
+			model = maps.Clone(saved)
+		}
+	}
+	restored := New()
+	must(t, s.Snapshot(func(chunk Chunk) bool { return restored.Apply(chunk) == nil }))
+	for name, other := range map[string]*State{"changes": follower, "snapshot": restored} {
+		if !maps.Equal(contents(other.Store("s").Table("t")), saved) || *other.Store("s").Clock("c") != savedClock {
+			t.Errorf("the state that was built from the %s differs", name)
+		}
+	}
+	must(t, db.View(func(tx *bbolt.Tx) error {
+		if tx.Size() > 8<<20 {
+			t.Errorf("the file has grown to %d bytes", tx.Size())
+		}
+		return nil
+	}))
+}
+
+func TestApplyRefusesACutChunk(t *testing.T) {
+	s := New()
+	s.Track()
+	s.Store("s").Table("t").Put([]byte("key"), []byte("value"))
+	chunk := s.Changes()[0]
+	for _, size := range []int{0, 3, len(chunk) - 7, len(chunk) - 1} {
+		if err := New().Apply(chunk[:size]); !errors.Is(err, ErrCorrupt) {
+			t.Errorf("%d of %d bytes: %v", size, len(chunk), err)
+		}
+	}
+}
