@@ -5,7 +5,11 @@
 // mutable state, so tasks share it; each task brings its own Env.
 package expr
 
-import "github.com/brooklet-dev/brooklet/storage/row"
+import (
+	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/row"
+)
 
 // Expr is a compiled expression.
 type Expr struct {
@@ -16,7 +20,10 @@ type Expr struct {
 	// Text is the expression as SQL.
 	Text string
 
-	slot int // one more than the position of a bare column; otherwise 0
+	node     syntax.Expr // nil for a Column
+	slot     int         // one more than the position of a bare column; otherwise 0
+	constant bool
+	parts    []*Expr // a constructor's elements, keys and values, or fields, as written
 }
 
 // Env is what an expression reads and reports to. One task owns it.
@@ -26,6 +33,15 @@ type Env struct {
 	OnError func(error)
 	// OnFinding hears of a result that ksqlDB would get wrong. It may be nil.
 	OnFinding func(cause, message string)
+
+	stack  row.Row // the arguments of the calls in progress
+	params row.Row // the parameters of the lambdas in progress
+}
+
+func (env *Env) report(err error) {
+	if env.OnError != nil {
+		env.OnError(err)
+	}
 }
 
 // Column returns the expression that reads one position of the row.
@@ -35,3 +51,65 @@ func Column(slot int, t row.Type) *Expr {
 
 // Slot returns the position that e reads, if e is a bare column.
 func (e *Expr) Slot() (int, bool) { return e.slot - 1, e.slot > 0 }
+
+// Constant returns e's value, if that is known without a row.
+func (e *Expr) Constant() (row.Value, bool) {
+	if !e.constant {
+		return row.Value{}, false
+	}
+	v, _ := e.Eval(nil)
+	return v, true
+}
+
+// Holds reports whether a predicate is true for env.Row. After an error it is false.
+func (e *Expr) Holds(env *Env) (bool, error) {
+	v, err := e.Eval(env)
+	return v.Bool(), err
+}
+
+func (e *Expr) span() diag.Span {
+	if e.node == nil {
+		return diag.Span{}
+	}
+	return e.node.Pos()
+}
+
+// describe returns e's SQL and type, for a refusal.
+func (e *Expr) describe() string {
+	if e.node == nil {
+		return e.Type.String()
+	}
+	return syntax.Format(e.node) + " (" + e.Type.String() + ")"
+}
+
+func constant(v row.Value, t row.Type) *Expr {
+	return &Expr{Type: t, constant: true, Eval: func(*Env) (row.Value, error) { return v, nil }}
+}
+
+// folded computes e now, if its inputs are constant. What fails is left to fail for each row.
+func folded(e *Expr, inputs ...*Expr) *Expr {
+	for _, input := range inputs {
+		if !input.constant {
+			return e
+		}
+	}
+	if v, err := e.Eval(&Env{}); err == nil {
+		e.constant, e.Eval = true, constant(v, e.Type).Eval
+	}
+	return e
+}
+
+// rowError is the failure of part of an expression for one row. Its text is built only if it is read.
+type rowError struct {
+	node  syntax.Expr
+	cause error
+}
+
+func (e *rowError) Error() string {
+	if e.node == nil {
+		return e.cause.Error()
+	}
+	return syntax.Format(e.node) + ": " + e.cause.Error()
+}
+
+func (e *rowError) Unwrap() error { return e.cause }
