@@ -1,0 +1,261 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/storage/state"
+)
+
+// changelog commits a query in Kafka transactions: its results, the changes to its state and its
+// input offsets, all or nothing. Opening one fences whichever instance ran the query before.
+//
+// The topic has one partition, and its records hold chunks of changes, not single keys, so Kafka
+// cannot compact it. Instead, once it has grown enough, the query writes all its state again and
+// deletes what came before.
+type changelog struct {
+	query  *Query
+	topic  string
+	client *kgo.Client
+
+	// These belong to the writer.
+	open bool
+	mark changelogMark
+
+	// These belong to the query's goroutine: the bytes in the last snapshot, and since its start.
+	snapshotSize, size int
+}
+
+// changelogMark says how far a changelog has been applied.
+type changelogMark struct {
+	ID     [16]byte
+	Offset int64
+}
+
+// The keys of a changelog's records.
+const (
+	chunkKey    = "chunk"    // a chunk, or the end of a long one
+	pieceKey    = "piece"    // part of a long chunk
+	progressTag = "progress" // ends each commit
+)
+
+// transactionTimeout is how long a dead instance's open transaction can hold up a reader, if no other instance takes over.
+const transactionTimeout = 30 * time.Second
+
+// restoreChangelog brings the state from the file's checkpoint, if any, to the last commit.
+func (c *commits) restoreChangelog(ctx context.Context, saved *progress) (*progress, error) {
+	q, rt := c.query, c.query.runtime
+	log := &changelog{query: q, topic: q.internalName("changelog")}
+	start, end, err := log.claim(ctx)
+	if c.changelog = log; err != nil {
+		return nil, err
+	}
+	q.writer.sink = log
+	if saved != nil && saved.Changelog.ID == log.mark.ID && start <= saved.Changelog.Offset && saved.Changelog.Offset <= end {
+		start = saved.Changelog.Offset
+	} else if saved != nil {
+		if saved, err = nil, c.emptyFile(); err != nil {
+			return nil, err
+		}
+	}
+	began, told := time.Now(), time.Now()
+	var chunk state.Chunk
+	err = rt.cluster.scan(ctx, log.client, log.topic, 0, start, end, committed, func(r *kgo.Record) error {
+		log.size += len(r.Value)
+		if string(r.Key) == progressTag {
+			saved = new(progress)
+			return json.Unmarshal(r.Value, saved)
+		}
+		if chunk = append(chunk, r.Value...); string(r.Key) == pieceKey {
+			return nil
+		}
+		if err := q.state.Apply(chunk); err != nil {
+			return fmt.Errorf("%s at offset %d: %w", log.topic, r.Offset, err)
+		}
+		if chunk = chunk[:0]; time.Since(told) > 2*time.Second {
+			told = time.Now()
+			rt.config.Logger.Info("restoring a query", "query", q.id, "percent", 100*(r.Offset-start)/(end-start), "bytes", log.size)
+		}
+		if q.state.Changed() < changeLimit {
+			return nil
+		}
+		return c.saveRestored(saved, changelogMark{log.mark.ID, r.Offset + 1})
+	})
+	if err != nil || saved == nil || saved.Cut == nil {
+		return nil, err
+	}
+	rt.config.Logger.Info("restored a query", "query", q.id, "bytes", log.size, "took", time.Since(began).Round(time.Millisecond))
+	log.mark.Offset = end
+	return saved, c.saveRestored(saved, log.mark)
+}
+
+// saveRestored moves restored changes to the file, so that they are not written to the changelog again.
+func (c *commits) saveRestored(saved *progress, mark changelogMark) error {
+	if c.file == nil {
+		c.query.state.Changes()
+		return nil
+	}
+	p := *cmp.Or(saved, &progress{})
+	p.Changelog = mark
+	return c.checkpoint(p, cmp.Or(c.query.runtime.config.StateMemory/4, math.MaxInt))
+}
+
+// claim makes the topic, takes the query from any other instance, and returns the topic's two ends.
+func (l *changelog) claim(ctx context.Context) (start, end int64, err error) {
+	rt := l.query.runtime
+	if err := rt.createTopic(ctx, l.topic, 1, map[string]*string{"retention.ms": new("-1"), "retention.bytes": new("-1")}); err != nil {
+		return 0, 0, err
+	}
+	if l.client, err = rt.newProducer(bulkProducer(kgo.TransactionalID(l.topic), kgo.TransactionTimeout(transactionTimeout))...); err != nil {
+		return 0, 0, err
+	}
+	// This returns only once the previous owner's last transaction has ended, one way or the other.
+	if err := persist(ctx, func() error { _, _, err := l.client.ProducerID(ctx); return err }); err != nil {
+		return 0, 0, fmt.Errorf("query %s cannot begin a transaction: %w", l.query.id, err)
+	}
+	ends, err := rt.cluster.highWatermarks(ctx, l.topic)
+	if err != nil {
+		return 0, 0, err
+	}
+	start, l.mark.ID, err = rt.cluster.start(ctx, l.topic, 0)
+	return start, ends[0], err
+}
+
+func (l *changelog) close() {
+	if l.client == nil {
+		return
+	}
+	if l.open { // left open, it would hold up the sink's readers until it timed out
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if l.client.AbortBufferedRecords(ctx) == nil {
+			_ = l.client.EndTransaction(ctx, kgo.TryAbort)
+		}
+	}
+	l.client.Close()
+}
+
+func (l *changelog) begin() error {
+	if l.open {
+		return nil
+	}
+	l.open = true
+	return l.client.BeginTransaction()
+}
+
+func (l *changelog) write(ctx context.Context, r round) (visible bool, err error) {
+	if l.query.config.AtLeastOnce {
+		return plainSink{l.query}.write(ctx, r)
+	}
+	if r.output.Len() == 0 {
+		return !l.open, nil
+	}
+	if err := l.begin(); err != nil {
+		return false, err
+	}
+	return false, produce(ctx, l.client, r.output.Records)
+}
+
+// commitAt ends a transaction, and returns the offset of its first record in the changelog.
+func (l *changelog) commitAt(ctx context.Context, chunks []state.Chunk, p progress) (first int64, err error) {
+	var records []*kgo.Record
+	for _, chunk := range chunks {
+		for piece := range slices.Chunk(chunk, pieceSize) {
+			records = append(records, &kgo.Record{Topic: l.topic, Key: []byte(pieceKey), Value: piece})
+		}
+		records[len(records)-1].Key = []byte(chunkKey)
+	}
+	text, err := json.Marshal(p)
+	if err != nil {
+		return 0, err
+	}
+	records = append(records, &kgo.Record{Topic: l.topic, Key: []byte(progressTag), Value: text})
+	if err = l.begin(); err == nil {
+		err = produce(ctx, l.client, slices.Values(records))
+	}
+	if err == nil {
+		err = l.client.EndTransaction(ctx, kgo.TryCommit)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("commit: %w", err)
+	}
+	l.open, l.mark.Offset = false, max(l.mark.Offset, records[len(records)-1].Offset+1)
+	return records[0].Offset, nil
+}
+
+func (l *changelog) commit(ctx context.Context, chunks []state.Chunk, p progress) error {
+	_, err := l.commitAt(ctx, chunks, p)
+	return err
+}
+
+// transact has the writer commit the rounds that it has been sent, while the query runs on.
+func (c *commits) transact(ctx context.Context) error {
+	q, log := c.query, c.changelog
+	var chunks []state.Chunk
+	_ = q.graph.WithState(func(s *state.State) error { chunks = s.Changes(); return nil })
+	size := progressSize
+	for _, chunk := range chunks {
+		size += len(chunk)
+	}
+	if log.size += size; c.file != nil {
+		c.unsaved, c.unsavedSize = append(c.unsaved, chunks...), c.unsavedSize+size
+	}
+	c.uncommitted, c.committed = false, time.Now()
+	saved, positions := c.progress(), q.sent
+	err := q.writer.send(ctx, round{then: func(ctx context.Context) error {
+		err := log.commit(ctx, chunks, saved)
+		if err == nil {
+			q.runtime.update(func() { q.processed = positions })
+		}
+		return err
+	}})
+	if err != nil || log.size < 3*max(log.snapshotSize, q.state.Memory())+snapshotSlack {
+		return err
+	}
+	return c.snapshot(ctx, saved)
+}
+
+const (
+	progressSize  = 512 // about what a commit costs with no changes
+	snapshotSlack = 64 << 20
+)
+
+// snapshot writes all the state again, and deletes the changelog before it. It only repeats what
+// is committed, so it may take many transactions, and may break off at any point.
+func (c *commits) snapshot(ctx context.Context, saved progress) (err error) {
+	q, log := c.query, c.changelog
+	if err := q.writer.drain(ctx); err != nil {
+		return err
+	}
+	start := int64(math.MaxInt64)
+	var batch []state.Chunk
+	flush := func() bool {
+		var first int64
+		first, err = log.commitAt(ctx, batch, saved)
+		start, batch = min(start, first), nil
+		return err == nil
+	}
+	log.snapshotSize = 0
+	readErr := q.graph.WithState(func(s *state.State) error {
+		return s.Snapshot(func(chunk state.Chunk) bool {
+			batch, log.snapshotSize = append(batch, chunk), log.snapshotSize+len(chunk)
+			return len(batch) < 32 || flush()
+		})
+	})
+	if readErr != nil || err != nil || !flush() {
+		return cmp.Or(readErr, err)
+	}
+	log.size = log.snapshotSize
+	var before kadm.Offsets
+	before.AddOffset(log.topic, 0, start, -1)
+	_, _ = q.runtime.Admin().DeleteRecords(ctx, before) // a failure only leaves the records to the next snapshot
+	return nil
+}

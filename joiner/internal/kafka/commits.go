@@ -1,0 +1,331 @@
+package kafka
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/state"
+)
+
+// commits makes a durable query's progress last. It always commits between two rounds, where
+// nothing is in flight, so that state and input offsets are all there is to save.
+//
+// With only a file, a checkpoint there is the truth, and a journal covers the time since. With
+// a changelog, that is the truth, and the file is a copy that shortens restores.
+type commits struct {
+	query     *Query
+	path      string
+	file      *bbolt.DB
+	journal   *journal
+	changelog *changelog
+
+	unsaved               []state.Chunk // in the changelog, but not yet in the file
+	unsavedSize           int
+	uncommitted, unstored bool // rounds have run since the last transaction; since the last checkpoint
+	committed, stored     time.Time
+	timer                 *time.Timer
+}
+
+const (
+	transactionInterval = 100 * time.Millisecond
+	checkpointInterval  = time.Second
+	// changeLimit is the changed state at which a commit comes early, since it holds all of it in memory.
+	changeLimit = 16 << 20
+)
+
+// progress is what a commit saves beside the state.
+type progress struct {
+	Cut       cut
+	TopicIDs  map[string][16]byte
+	Changelog changelogMark `json:",omitzero"`
+}
+
+// cut holds, by input and partition, the first offset that is not processed.
+type cut [][]int64
+
+func cutOf(lanes []*lane) cut {
+	var c cut
+	for _, l := range lanes {
+		if l.input == len(c) {
+			c = append(c, nil)
+		}
+		c[l.input] = append(c[l.input], l.next())
+	}
+	return c
+}
+
+func (c cut) at(l *lane) int64 {
+	if l.input < len(c) && int(l.partition) < len(c[l.input]) {
+		return c[l.input][l.partition]
+	}
+	return 0
+}
+
+const progressBucket, progressKey = "progress", "checkpoint"
+
+func (c *commits) active() bool { return c.path != "" || c.changelog != nil }
+
+func (c *commits) replaying() bool { return c.journal != nil && len(c.journal.replay) > 0 }
+
+// restore loads the query's state, and returns where it was, or nil if it has never committed.
+func (c *commits) restore(ctx context.Context) (cut, error) {
+	q := c.query
+	saved, err := c.openFile()
+	if err != nil {
+		return nil, err
+	}
+	if q.runtime.config.Changelogs && q.config.Plan.Sink != nil {
+		if saved, err = c.restoreChangelog(ctx, saved); err != nil || saved == nil {
+			return nil, err
+		}
+		if err := c.fits(ctx, saved.TopicIDs, saved.Cut); err != nil {
+			return nil, fmt.Errorf("query %s cannot resume: %w; drop it and create it again", q.id, err)
+		}
+		return saved.Cut, nil
+	}
+	if c.journal, err = openJournal(ctx, q, c.file); err != nil || saved == nil {
+		return nil, err
+	}
+	furthest := saved.Cut
+	if c.replaying() {
+		furthest = c.journal.replay[len(c.journal.replay)-1]
+	}
+	if err = c.fits(ctx, saved.TopicIDs, furthest); !errors.Is(err, errMisfit) {
+		return saved.Cut, err
+	}
+	q.runtime.config.Logger.Warn("a query starts again from the beginning, and will repeat its results", "query", q.id, "reason", err)
+	if err = c.emptyFile(); err == nil {
+		c.journal, err = openJournal(ctx, q, c.file)
+	}
+	q.config.Reset = ResetEarliest
+	return nil, err
+}
+
+var errMisfit = errors.New("an input is not what the query had read")
+
+// fits checks that the inputs still hold all that a cut has passed.
+func (c *commits) fits(ctx context.Context, ids map[string][16]byte, reached cut) error {
+	q := c.query
+	ends, err := q.runtime.cluster.ends(ctx, q.topics)
+	if err != nil {
+		return err
+	}
+	known, err := q.runtime.cluster.describe(ctx, q.topics)
+	if err != nil {
+		return err
+	}
+	for input, source := range task.Inputs(q.config.Plan) {
+		if known[source.Topic] == nil {
+			return fmt.Errorf("%s reads topic %s: %w", source.Name, source.Topic, errTopicGone)
+		}
+		if known[source.Topic].id != ids[source.Topic] || input >= len(reached) {
+			return fmt.Errorf("%w: topic %s has been deleted and made again", errMisfit, source.Topic)
+		}
+		for partition, offset := range reached[input] {
+			if end := ends.at(source.Topic, int32(partition)); end < offset {
+				return fmt.Errorf("%w: %s[%d] ends at %d, before offset %d", errMisfit, source.Topic, partition, end, offset)
+			}
+		}
+	}
+	return nil
+}
+
+// openFile sets the query's state from its file, if the runtime keeps files.
+func (c *commits) openFile() (saved *progress, err error) {
+	q, dir := c.query, c.query.runtime.config.Dir
+	if dir == nil {
+		q.state = state.New()
+		q.state.Track()
+		return nil, nil
+	}
+	// Without NoFreelistSync, each round's journal entry would write the whole list of free pages.
+	if c.file, err = dir.OpenDB("queries/"+q.id+".db", &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
+		return nil, err
+	}
+	c.path = c.file.Path()
+	err = task.Guard(func() (err error) {
+		if q.state, err = state.Open(c.file); err != nil {
+			return err
+		}
+		return c.file.View(func(tx *bbolt.Tx) error {
+			if bucket := tx.Bucket([]byte(progressBucket)); bucket != nil {
+				return json.Unmarshal(bucket.Get([]byte(progressKey)), &saved)
+			}
+			return nil
+		})
+	})
+	if _, ofDisk := errors.AsType[*fs.PathError](err); err != nil && !ofDisk {
+		return nil, storage.Damaged(c.path, err)
+	}
+	return saved, storage.Explain(err)
+}
+
+func (c *commits) emptyFile() error {
+	if c.file != nil {
+		if err := errors.Join(c.file.Close(), c.removeFile()); err != nil {
+			return err
+		}
+	}
+	_, err := c.openFile()
+	return err
+}
+
+func (c *commits) removeFile() error {
+	if err := os.Remove(c.path); c.path != "" && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *commits) close() {
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	if c.changelog != nil {
+		c.changelog.close()
+	}
+	if c.file != nil {
+		_ = c.file.Close() // every commit has been synced
+	}
+}
+
+// begin notes that a round is about to run, and returns its cut if the journal needs that.
+func (c *commits) begin() cut {
+	if c.file != nil && !c.unstored {
+		c.stored = time.Now()
+		c.timer = time.AfterFunc(checkpointInterval, c.query.nudge)
+	}
+	c.uncommitted, c.unstored = c.changelog != nil, c.file != nil
+	if c.journal == nil {
+		return nil
+	}
+	return cutOf(c.query.reader.lanes)
+}
+
+// commitStart saves a new query's start positions.
+func (c *commits) commitStart(ctx context.Context) error {
+	if c.changelog != nil {
+		return c.changelog.commit(ctx, nil, c.progress())
+	}
+	if c.file != nil {
+		return c.checkpoint(c.progress(), math.MaxInt)
+	}
+	return nil
+}
+
+func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
+	q := c.query
+	if c.replaying() {
+		return nil // a checkpoint would clear the journal
+	}
+	memory, changed := q.state.Memory(), q.state.Changed()
+	keep := q.runtime.share(q, memory)
+	if keep < memory || c.unstored && (time.Since(c.stored) >= checkpointInterval || changed+c.unsavedSize > changeLimit) {
+		return c.commit(ctx, keep)
+	}
+	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
+	if c.uncommitted && (caughtUp || time.Since(c.committed) >= transactionInterval || changed > changeLimit) {
+		return c.transact(ctx)
+	}
+	return nil
+}
+
+// commit saves all there is, and leaves at most keep bytes of state in memory.
+func (c *commits) commit(ctx context.Context, keep int) error {
+	if c.uncommitted {
+		if err := c.transact(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.query.writer.drain(ctx); err != nil || c.file == nil || !c.unstored && keep == math.MaxInt {
+		return err
+	}
+	saved := c.progress()
+	if c.changelog != nil {
+		saved.Changelog = c.changelog.mark
+	}
+	return c.checkpoint(saved, keep)
+}
+
+// checkpoint writes the file. The writer is idle meanwhile.
+func (c *commits) checkpoint(saved progress, keep int) error {
+	q := c.query
+	if sync := q.runtime.config.SyncLog; sync != nil {
+		// Otherwise a power cut could leave a checkpoint that is ahead of its inputs or its results.
+		if err := sync(); err != nil {
+			return err
+		}
+	}
+	text, err := json.Marshal(saved)
+	if err != nil {
+		return err
+	}
+	write := func(s *state.State) error {
+		return s.Checkpoint(append(c.unsaved, s.Changes()...), keep, func(tx *bbolt.Tx) error {
+			bucket, err := tx.CreateBucketIfNotExists([]byte(progressBucket))
+			if err == nil && c.journal != nil {
+				err = c.journal.clear(tx)
+			}
+			if err != nil {
+				return err
+			}
+			return bucket.Put([]byte(progressKey), text)
+		})
+	}
+	if q.graph == nil { // during a restore
+		err = write(q.state)
+	} else {
+		err = q.graph.WithState(write)
+	}
+	c.unsaved, c.unsavedSize, c.unstored = nil, 0, false
+	return storage.Explain(err)
+}
+
+func (c *commits) progress() progress {
+	p := progress{Cut: cutOf(c.query.reader.lanes), TopicIDs: map[string][16]byte{}}
+	for _, l := range c.query.reader.lanes {
+		p.TopicIDs[l.topic] = l.id
+	}
+	return p
+}
+
+// share notes a query's memory, and returns how much of it may stay. When the total is over the
+// budget, the largest query gives up half. The budget is halved, since Go lets its heap double.
+func (rt *Runtime) share(q *Query, memory int) (keep int) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if q.memory = memory; rt.config.StateMemory == 0 || q.commits.path == "" {
+		return math.MaxInt
+	}
+	total, largest := 0, q
+	for _, other := range rt.queries {
+		if other.commits.path == "" {
+			continue
+		}
+		if total += other.memory; other.memory > largest.memory {
+			largest = other
+		}
+	}
+	switch {
+	case total <= rt.config.StateMemory/2 || largest.memory < smallestSpill:
+	case largest == q:
+		return memory / 2
+	default:
+		largest.nudge()
+	}
+	return math.MaxInt
+}
+
+// smallestSpill keeps a tiny budget from writing a run for every round.
+const smallestSpill = 256 << 10

@@ -1,0 +1,120 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+)
+
+// produce writes records through a client that flushes by hand, and returns once all are acknowledged.
+func produce(ctx context.Context, client *kgo.Client, records iter.Seq[*kgo.Record]) error {
+	var once sync.Once
+	var failure error
+	promise := func(r *kgo.Record, err error) {
+		if err != nil {
+			once.Do(func() { failure = fmt.Errorf("write to %s[%d]: %w", r.Topic, r.Partition, err) })
+		}
+	}
+	for record := range records {
+		client.Produce(context.Background(), record, promise)
+	}
+	if err := client.Flush(ctx); err != nil {
+		return err
+	}
+	once.Do(func() {}) // orders the read below after a promise's write
+	return failure
+}
+
+// inserts writes single records, with a client for each topic.
+type inserts struct {
+	mu      sync.Mutex
+	clients map[string]*kgo.Client
+	closed  bool
+	java    task.Partitioner
+	spread  int32 // the partition for the next record without a key
+
+	// The last record that was stamped.
+	topic     string
+	partition int32
+	time      int64
+}
+
+// Produce writes records where Java's partitioner would, and returns once they are acknowledged.
+// If partitions is 0, each record's own Partition stands.
+//
+// A record with no timestamp gets the current time. Queries merge inputs by time, so where a tie
+// with the previous call could reverse the order of writing, it waits for the next millisecond.
+func (rt *Runtime) Produce(ctx context.Context, topic string, partitions int, records ...*kgo.Record) error {
+	client, err := rt.inserts.prepare(rt, topic, partitions, records)
+	if err != nil {
+		return err
+	}
+	if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
+		if kerr.IsRetriable(err) {
+			rt.inserts.forget(topic) // the topic may have been deleted, and may come back
+		}
+		return fmt.Errorf("write to %s: %w", topic, err)
+	}
+	return nil
+}
+
+func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []*kgo.Record) (client *kgo.Client, err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.closed {
+		return nil, ErrClosed
+	}
+	for i, record := range records {
+		switch record.Topic = topic; {
+		case partitions == 0:
+		case record.Key != nil:
+			record.Partition = in.java.Of(record.Key, rt.partitions(partitions))
+		default:
+			record.Partition = in.spread % int32(rt.partitions(partitions))
+			in.spread = record.Partition + 1
+		}
+		if record.Timestamp.IsZero() {
+			if i == 0 && (topic != in.topic || record.Partition < in.partition) {
+				time.Sleep(min(time.Until(time.UnixMilli(in.time+1)), time.Millisecond))
+			}
+			record.Timestamp = time.Now()
+			in.topic, in.partition, in.time = topic, record.Partition, record.Timestamp.UnixMilli()
+		}
+	}
+	if client = in.clients[topic]; client == nil {
+		if client, err = rt.newProducer(); err != nil {
+			return nil, err
+		}
+		if in.clients == nil {
+			in.clients = map[string]*kgo.Client{}
+		}
+		in.clients[topic] = client
+	}
+	return client, nil
+}
+
+func (in *inserts) forget(topic string) {
+	in.mu.Lock()
+	client := in.clients[topic]
+	delete(in.clients, topic)
+	in.mu.Unlock()
+	if client != nil {
+		client.Close()
+	}
+}
+
+func (in *inserts) close() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, client := range in.clients {
+		client.Close()
+	}
+	in.clients, in.closed = nil, true
+}

@@ -1,0 +1,196 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/op"
+	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/row"
+	"github.com/brooklet-dev/brooklet/storage/state"
+)
+
+// Reset says where a new query starts to read.
+type Reset uint8
+
+// The values of auto.offset.reset.
+const (
+	ResetDefault Reset = iota // streams at the latest offset, tables at the earliest
+	ResetEarliest
+	ResetLatest
+)
+
+// Row is a result for a client.
+type Row = task.Row
+
+// QueryConfig describes a query to start.
+type QueryConfig struct {
+	ID    string
+	Plan  *plan.Query
+	Reset Reset
+	// StopAtEnd ends the query at the offsets where its inputs end now.
+	StopAtEnd bool
+	// Rows takes the results of a plan that has no sink. While it blocks, only this query
+	// waits; it must return when ctx ends. An error ends the query, and becomes its Err.
+	Rows func(ctx context.Context, rows []Row) error
+	// OnFault hears of records that could not be used, from several goroutines. It must not block.
+	OnFault func(op.Fault)
+	// Replaces is a query that stops, and hands over its state and its position.
+	Replaces *Query
+	Paused   bool
+
+	// Durable makes the query commit, if the runtime has somewhere to. Started again under the
+	// same ID, it resumes where it was, and each of its results stands once.
+	Durable bool
+	// AtLeastOnce writes results outside the transactions of Config.Changelogs.
+	AtLeastOnce bool
+	// Ends, if set, is where "latest" is: what Runtime.Ends gave when the query was created.
+	Ends map[string][]int64
+}
+
+// Query is a running query.
+type Query struct {
+	id      string
+	runtime *Runtime
+	config  QueryConfig
+	topics  []string // those it reads
+	graph   *task.Graph
+	cancel  context.CancelCauseFunc
+	wake    chan struct{}
+	done    chan struct{}
+
+	// These belong to the query's goroutine.
+	state     *state.State
+	reader    reader
+	writer    writer
+	exchanges exchanges
+	commits   commits
+	barriers  int
+	sent      offsets // the positions last handed to the writer
+
+	// These are guarded by the runtime's lock.
+	processed          offsets // all before these has been processed, and readers can see its results
+	consumed, produced int64
+	memory             int // of state that could move to disk
+	paused, finishing  bool
+	ended              bool
+	err                error
+}
+
+// Pause stops the query from taking more records. It keeps its state and position.
+func (q *Query) Pause() { q.signal(func() { q.paused = true }) }
+
+// Resume undoes Pause.
+func (q *Query) Resume() { q.signal(func() { q.paused = false }) }
+
+func (q *Query) signal(change func()) {
+	q.runtime.update(change)
+	q.nudge()
+}
+
+// nudge makes the query's goroutine look around, if it is idle.
+func (q *Query) nudge() {
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+}
+
+// finish stops the query between two rounds, with all its results written.
+func (q *Query) finish(ctx context.Context) error {
+	q.signal(func() { q.finishing = true })
+	select {
+	case <-q.done:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// lastCommitWait is how long Stop waits for a commit that only saves the next start some work.
+const lastCommitWait = 3 * time.Second
+
+// Stop ends the query, and returns when it has ended. It must not be called from Rows.
+func (q *Query) Stop() {
+	if q.commits.active() {
+		ctx, cancel := context.WithTimeout(context.Background(), lastCommitWait)
+		defer cancel()
+		_ = q.finish(ctx)
+	}
+	q.cancel(nil)
+	<-q.done
+	q.runtime.update(q.unlist)
+}
+
+func (q *Query) unlist() {
+	q.runtime.queries = slices.DeleteFunc(q.runtime.queries, func(other *Query) bool { return other == q })
+}
+
+// Delete stops the query, and deletes its internal topics and its checkpoints.
+func (q *Query) Delete(ctx context.Context) error {
+	q.cancel(nil)
+	q.Stop()
+	between, detours := q.graph.Topics()
+	topics := q.InternalTopics()
+	if q.commits.active() { // an earlier life may have made detour topics
+		for _, topic := range slices.Concat(between, detours) {
+			topics = append(topics, q.internalName(topic.Name))
+		}
+	}
+	return errors.Join(q.runtime.deleteTopics(ctx, topics), q.commits.removeFile())
+}
+
+func (q *Query) internalName(suffix string) string {
+	return q.runtime.config.TopicPrefix + q.id + "-" + suffix
+}
+
+// Done is closed when the query has ended: stopped, failed or at its end.
+func (q *Query) Done() <-chan struct{} { return q.done }
+
+// Err returns why the query failed, or nil.
+func (q *Query) Err() error {
+	q.runtime.mu.Lock()
+	defer q.runtime.mu.Unlock()
+	return q.err
+}
+
+// Paused reports whether the query is paused.
+func (q *Query) Paused() bool {
+	q.runtime.mu.Lock()
+	defer q.runtime.mu.Unlock()
+	return q.paused
+}
+
+// InternalTopics returns the names of the topics that the query has made for itself.
+func (q *Query) InternalTopics() []string {
+	if log := q.commits.changelog; log != nil {
+		return append(q.exchanges.names(), log.topic)
+	}
+	return q.exchanges.names()
+}
+
+// Stats are a query's totals since it started.
+type Stats struct {
+	op.Counts
+	Consumed, Produced int64
+	StateMemory        int
+	// Positions holds, by topic and partition, the first offset that is not yet processed.
+	Positions map[string][]int64
+}
+
+// Stats returns the query's totals.
+func (q *Query) Stats() Stats {
+	counts := q.graph.Counts()
+	q.runtime.mu.Lock()
+	defer q.runtime.mu.Unlock()
+	return Stats{Counts: counts, Consumed: q.consumed, Produced: q.produced, StateMemory: q.memory, Positions: q.processed}
+}
+
+// Lookup yields the rows of a key, by window, from a plan that ends in a Materialize. A row is borrowed until yield returns.
+func (q *Query) Lookup(key row.Row, yield func(row.Row) bool) error { return q.graph.View(key, yield) }
+
+// Scan is Lookup for all keys.
+func (q *Query) Scan(yield func(row.Row) bool) error { return q.graph.View(nil, yield) }

@@ -1,0 +1,169 @@
+// Package kafka runs queries against a Kafka cluster, embedded or real. It alone moves
+// records: it fetches each query's inputs, decides which of them may be processed now,
+// carries rows through internal topics, and writes the results.
+//
+// Its promise is that no race decides a match. A record is processed only when every other
+// input of its query has a later record waiting, or has been read to an end offset that was
+// asked for after the record was known to exist.
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage"
+)
+
+// Config says where a Runtime connects and where it reports.
+type Config struct {
+	ClientOptions []kgo.Opt
+	Codecs        *serde.Codecs
+	// TopicPrefix starts the name of each internal topic; the query's id follows it.
+	TopicPrefix string
+	// OnePartition reads and writes only partition 0 of every topic.
+	OnePartition bool
+
+	// Dir holds the checkpoints of durable queries. Without it, all state is in memory.
+	Dir *storage.Dir
+	// StateMemory is the heap that durable queries may use for state, all together. 0 means no limit.
+	StateMemory int
+	// SyncLog puts all that the embedded broker has acknowledged on the disk. It may be nil.
+	SyncLog func() error
+	// Changelogs makes durable queries commit in Kafka transactions, so that any instance can
+	// resume them. Dir then only shortens restores, and takes the state that memory cannot hold.
+	Changelogs bool
+
+	Logger *slog.Logger
+}
+
+// Runtime holds the running queries. It is safe for concurrent use.
+type Runtime struct {
+	config  Config
+	cluster *cluster
+	inserts inserts
+
+	mu       sync.Mutex
+	queries  []*Query
+	progress chan struct{} // closed, and replaced, whenever a query moves or changes state
+	closed   bool
+}
+
+// ErrClosed means that the runtime has shut down.
+var ErrClosed = errors.New("brooklet is shutting down")
+
+// New returns a runtime. It connects on first use.
+func New(config Config) (*Runtime, error) {
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	client, err := kgo.NewClient(config.ClientOptions...)
+	if err != nil {
+		return nil, err
+	}
+	return &Runtime{config: config, cluster: newCluster(client), progress: make(chan struct{})}, nil
+}
+
+// Admin returns a client for topics and groups.
+func (rt *Runtime) Admin() *kadm.Client { return kadm.NewClient(rt.cluster.client) }
+
+// Client returns the client behind Admin, for requests that must not be answered from its cache.
+func (rt *Runtime) Client() *kgo.Client { return rt.cluster.client }
+
+// ForgetTopic drops what is cached of a deleted topic, so that its name can be used again.
+func (rt *Runtime) ForgetTopic(topic string) {
+	rt.cluster.forget(topic)
+	rt.inserts.forget(topic)
+}
+
+// Ends returns where the partitions of topics end now.
+func (rt *Runtime) Ends(ctx context.Context, topics ...string) (map[string][]int64, error) {
+	return rt.cluster.ends(ctx, topics)
+}
+
+// createTopic makes an internal topic, or takes over the one that an earlier life of its query left.
+func (rt *Runtime) createTopic(ctx context.Context, name string, partitions int, configs map[string]*string) error {
+	configs["cleanup.policy"], configs["segment.bytes"], configs["max.message.bytes"] = new("delete"), new("52428800"), new("1048588")
+	_, err := rt.Admin().CreateTopic(ctx, int32(partitions), -1, configs, name)
+	if errors.Is(err, kerr.TopicAlreadyExists) {
+		_, err = rt.Admin().UpdatePartitions(ctx, partitions, name) // each topic's own answer, "it has as many", is no error
+	}
+	if err != nil {
+		return fmt.Errorf("create internal topic %s: %w", name, err)
+	}
+	return nil
+}
+
+func (rt *Runtime) deleteTopics(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	rt.cluster.forget(names...)
+	responses, err := rt.Admin().DeleteTopics(ctx, slices.Compact(names)...)
+	for _, response := range responses {
+		if response.Err != nil && !errors.Is(response.Err, kerr.UnknownTopicOrPartition) {
+			err = fmt.Errorf("delete internal topic %s: %w", response.Topic, response.Err)
+		}
+	}
+	return err
+}
+
+// Close stops every query and closes the connections.
+func (rt *Runtime) Close() {
+	rt.mu.Lock()
+	rt.closed = true
+	queries := slices.Clone(rt.queries)
+	rt.mu.Unlock()
+	var stopping sync.WaitGroup
+	for _, q := range queries {
+		stopping.Go(q.Stop)
+	}
+	stopping.Wait()
+	rt.inserts.close()
+	rt.cluster.client.Close()
+}
+
+// newProducer returns a client for one topic: kgo's first write takes 1 ms, but its first to a further topic 10.
+func (rt *Runtime) newProducer(options ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(slices.Concat(rt.config.ClientOptions, []kgo.Opt{
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), // kafkajs cannot read kgo's default, snappy
+		kgo.DisableClientMetrics(),
+	}, options)...)
+}
+
+// update changes what waiters look at, and wakes them.
+func (rt *Runtime) update(change func()) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	change()
+	close(rt.progress)
+	rt.progress = make(chan struct{})
+}
+
+// await returns once a condition holds. The condition runs under the runtime's lock.
+func (rt *Runtime) await(ctx context.Context, holds func() bool) error {
+	for {
+		rt.mu.Lock()
+		done, progress := holds(), rt.progress
+		rt.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

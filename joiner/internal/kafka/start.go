@@ -1,0 +1,140 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/op"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/state"
+)
+
+// Start starts a query. When it returns, the start positions are fixed, and a durable query's state is restored.
+func (rt *Runtime) Start(ctx context.Context, config QueryConfig) (*Query, error) {
+	if config.OnFault == nil {
+		config.OnFault = func(op.Fault) {}
+	}
+	life, cancel := context.WithCancelCause(context.Background())
+	q := &Query{
+		id: config.ID, runtime: rt, config: config, paused: config.Paused,
+		cancel: cancel, wake: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	q.exchanges = exchanges{query: q, open: map[string]*exchange{}}
+	q.commits.query = q
+	err := q.prepare(ctx, life)
+	if err == nil {
+		rt.update(func() {
+			if err = ErrClosed; !rt.closed {
+				rt.queries, err = append(rt.queries, q), nil
+			}
+		})
+	}
+	if err != nil {
+		cancel(err)
+		q.release()
+		return nil, err
+	}
+	go q.run(life)
+	return q, nil
+}
+
+// bulkProducer is the options of a client that writes a round at a time.
+func bulkProducer(more ...kgo.Opt) []kgo.Opt {
+	return append(more, kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), kgo.UnknownTopicRetries(30))
+}
+
+func (q *Query) prepare(ctx, life context.Context) error {
+	rt := q.runtime
+	for _, source := range task.Inputs(q.config.Plan) {
+		if !slices.Contains(q.topics, source.Topic) {
+			q.topics = append(q.topics, source.Topic)
+		}
+	}
+	client, err := rt.newProducer(bulkProducer()...)
+	if err != nil {
+		return err
+	}
+	q.reader = reader{query: q, client: client, busy: map[int32]bool{}, arrivals: make(chan arrival, 1)}
+	q.writer = writer{query: q, sink: plainSink{q}, rounds: make(chan round, 1)}
+
+	rt.cluster.forget(q.topics...) // one may have been deleted and made again
+	resume, err := q.restore(ctx)
+	if err != nil {
+		return err
+	}
+	q.graph, err = task.New(life, task.Config{
+		Plan: q.config.Plan, Codecs: rt.config.Codecs, OnePartition: rt.config.OnePartition,
+		State: q.state, Carry: q.exchanges.carry, OnFault: q.config.OnFault,
+	})
+	if err != nil {
+		return err
+	}
+	if err := q.position(ctx, resume); err != nil {
+		return err
+	}
+	between, _ := q.graph.Topics()
+	for _, topic := range between {
+		if _, err := q.exchanges.get(ctx, topic); err != nil {
+			return err
+		}
+	}
+	if resume == nil {
+		return q.commits.commitStart(ctx)
+	}
+	return nil
+}
+
+// restore sets the query's state, and returns where it stopped, or nil if it is new.
+func (q *Query) restore(ctx context.Context) (cut, error) {
+	old := q.config.Replaces
+	if q.config.Replaces = nil; old != nil {
+		if err := old.finish(ctx); err != nil {
+			return nil, err
+		}
+		old.Stop()
+		q.paused = q.paused || old.Paused()
+	}
+	switch rt := q.runtime.config; {
+	case q.config.Durable && (rt.Dir != nil || rt.Changelogs):
+		return q.commits.restore(ctx)
+	case old == nil:
+		q.state = state.New()
+		return nil, nil
+	case old.Err() != nil:
+		return nil, fmt.Errorf("query %s has failed, so its state cannot be taken over; drop it and create it again: %w", old.id, old.Err())
+	}
+	q.state = old.state
+	return cutOf(old.reader.lanes), nil
+}
+
+// position makes the lanes, and sets where each starts.
+func (q *Query) position(ctx context.Context, resume cut) error {
+	ends, err := q.runtime.cluster.ends(ctx, q.topics)
+	if err != nil {
+		return err
+	}
+	if _, err := q.reader.discover(ctx); err != nil {
+		return err
+	}
+	latest := ends
+	if q.config.Ends != nil {
+		latest = q.config.Ends
+	}
+	for _, l := range q.reader.lanes {
+		l.seen = ends.at(l.topic, l.partition)
+		if resume != nil {
+			l.offset = resume.at(l)
+		} else if reset := q.config.Reset; reset == ResetLatest || reset == ResetDefault && !q.graph.Inputs[l.input].Table {
+			l.offset = latest.at(l.topic, l.partition)
+		}
+		if q.config.StopAtEnd {
+			l.cleared, l.end = l.seen, l.seen
+		}
+	}
+	q.sent = q.positions()
+	q.processed = q.sent
+	return nil
+}
