@@ -11,6 +11,9 @@ const (
 // If none is close, a hint that is already set stays; otherwise a short list of candidates is given whole.
 func (e *Error) Suggest(name string, candidates []string) *Error {
 	best, ok := Closest(name, candidates)
+	if !ok {
+		best, ok = withPart(name, candidates)
+	}
 	switch {
 	case ok && strings.EqualFold(best, name) && best != strings.ToUpper(best):
 		return e.Hint("did you mean `%s`? A name keeps its case only in backticks", best)
@@ -38,6 +41,17 @@ func Closest(name string, candidates []string) (best string, ok bool) {
 		}
 	}
 	return best, ok
+}
+
+// withPart returns the first candidate that is name with more words around it, as USER_ID is for USER.
+func withPart(name string, candidates []string) (string, bool) {
+	part := "_" + strings.ToUpper(name) + "_"
+	for _, candidate := range candidates {
+		if candidate != name && strings.Contains("_"+strings.ToUpper(candidate)+"_", part) {
+			return candidate, true
+		}
+	}
+	return "", false
 }
 
 // editDistance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b.

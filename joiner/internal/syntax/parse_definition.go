@@ -109,9 +109,13 @@ func (p *parser) with() []*Property {
 
 func (p *parser) property() *Property {
 	var name Ident
-	if p.tok.kind == stringToken {
+	switch {
+	case p.tok.kind == stringToken:
 		name = p.quotedText("the name of a property")
-	} else {
+	case p.tok.kind == wordToken && !p.tok.isName():
+		panic(p.expected("the name of a property").
+			Hint("a stream's topic is KAFKA_TOPIC; a connector's property goes in quotes: '%s'", strings.ToLower(p.tok.text)))
+	default:
 		name = p.name("the name of a property")
 	}
 	if p.at(".") {
