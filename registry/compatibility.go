@@ -39,62 +39,6 @@ func (l Level) split() (direction Level, transitive bool) {
 	return Level(name), transitive
 }
 
-// Verdict is the result of a compatibility check.
-type Verdict struct {
-	Level    Level     `json:"level"`
-	Problems []Problem `json:"problems,omitempty"`
-	// OldVersion and OldSchema are the newest version that the schema does not fit, if any.
-	OldVersion int    `json:"oldVersion,omitempty"`
-	OldSchema  string `json:"oldSchema,omitempty"`
-	// Upgrade says who would have to upgrade first to make the change safe.
-	Upgrade string `json:"upgrade,omitempty"`
-}
-
-// Problem is one incompatibility.
-type Problem struct {
-	Kind    string `json:"errorType"`
-	Path    string `json:"path,omitempty"`
-	Rule    string `json:"rule"`
-	Fix     string `json:"fix,omitempty"`
-	Example string `json:"example,omitempty"`
-	// Direction is Backward if the new schema cannot read old data, Forward if the old
-	// cannot read new data, and empty if the problem is not about reading.
-	Direction Level `json:"direction,omitempty"`
-}
-
-// Compatible reports whether the check found nothing.
-func (v Verdict) Compatible() bool { return len(v.Problems) == 0 }
-
-// Messages returns the verdict in the loose notation of Confluent's registry.
-func (v Verdict) Messages() []string {
-	messages := []string{}
-	if v.Compatible() {
-		return messages
-	}
-	for _, p := range v.Problems {
-		var b strings.Builder
-		fmt.Fprintf(&b, "{errorType:'%s'", p.Kind)
-		for _, field := range [][2]string{{"description", p.Rule}, {"path", p.Path}, {"direction", string(p.Direction)}, {"fix", p.Fix}, {"example", p.Example}} {
-			if field[1] != "" {
-				fmt.Fprintf(&b, ", %s:'%s'", field[0], field[1])
-			}
-		}
-		messages = append(messages, b.String()+"}")
-	}
-	if v.Upgrade != "" {
-		messages = append(messages, fmt.Sprintf("{upgrade: '%s'}", v.Upgrade))
-	}
-	if v.OldVersion != 0 {
-		messages = append(messages, fmt.Sprintf("{oldSchemaVersion: %d}", v.OldVersion), fmt.Sprintf("{oldSchema: '%s'}", v.OldSchema))
-	}
-	return append(messages, fmt.Sprintf("{compatibility: '%s'}", v.Level))
-}
-
-func (v Verdict) refusal(name subjectName) error {
-	return &Error{Code: Incompatible, Verdict: &v, Message: fmt.Sprintf(
-		`Schema being registered is incompatible with an earlier schema for subject "%s", details: [%s]`, name, strings.Join(v.Messages(), ", "))}
-}
-
 // Check tests a schema against one version of a subject, or, with number 0, against
 // those that a registration would. Any schema fits the latest version of an unknown subject.
 func (r *Registry) Check(subject string, number int, req Request) (Verdict, error) {

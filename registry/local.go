@@ -72,7 +72,7 @@ func toClient(entry Entry, err error) (sr.SubjectSchema, error) {
 	found := sr.SubjectSchema{Subject: entry.Subject, Version: entry.Version, ID: entry.ID, GUID: entry.GUID.String()}
 	found.Schema.Schema = entry.Text
 	for _, ref := range entry.References {
-		ref.Subject = parseName(entry.Subject).sibling(ref.Subject).String()
+		ref.Subject = ref.Target(entry.Subject).Subject
 		found.References = append(found.References, sr.SchemaReference(ref))
 	}
 	err = found.Type.UnmarshalText([]byte(entry.Type))

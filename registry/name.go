@@ -46,6 +46,11 @@ func Qualify(context, subject string) string {
 	return ":" + name.context + ":" + name.local
 }
 
+// Target returns the version that a reference means in a schema of the subject referrer.
+func (ref Reference) Target(referrer string) SubjectVersion {
+	return SubjectVersion{parseName(referrer).sibling(ref.Subject).String(), ref.Version}
+}
+
 func contextName(context string) string {
 	return "." + strings.TrimPrefix(strings.Trim(context, ":"), ".")
 }

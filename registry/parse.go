@@ -44,22 +44,10 @@ func (r *Registry) parse(context string, schema Schema, opts format.ParseOptions
 	return parsed, nil
 }
 
+// source gathers the text of all that a schema refers to, depth first. Of two references
+// with one name, the first wins.
 func (s *state) source(context string, schema Schema) (format.Source, error) {
-	return Resolve(context, schema, func(subject string, number int) (Schema, error) {
-		if v := s.subjects[parseName(subject)].version(number); v != nil {
-			return v.Schema, nil
-		}
-		return Schema{}, errorf(InvalidSchema, "Invalid schema: it refers to %s, which does not exist.", SubjectVersion{subject, number})
-	})
-}
-
-// Resolve gathers the text of all that a schema of the given context refers to, depth
-// first. Of two references with one name, the first wins. fetch gets qualified subjects.
-func Resolve(context string, schema Schema, fetch func(subject string, version int) (Schema, error)) (format.Source, error) {
 	source := format.Source{Text: schema.Text}
-	if len(schema.References) == 0 {
-		return source, nil
-	}
 	seen := map[string]bool{}
 	var visit func(referrer subjectName, refs []Reference, depth int) error
 	visit = func(referrer subjectName, refs []Reference, depth int) error {
@@ -73,9 +61,9 @@ func Resolve(context string, schema Schema, fetch func(subject string, version i
 					ref.Name, MaxReferences, MaxReferenceDepth)
 			}
 			name := referrer.sibling(ref.Subject)
-			target, err := fetch(name.String(), ref.Version)
-			if err != nil {
-				return err
+			target := s.subjects[name].version(ref.Version)
+			if target == nil {
+				return missingReference(ref, name)
 			}
 			if err := visit(name, target.References, depth+1); err != nil {
 				return err
@@ -84,8 +72,13 @@ func Resolve(context string, schema Schema, fetch func(subject string, version i
 		}
 		return nil
 	}
-	err := visit(subjectName{context: contextName(context)}, schema.References, 1)
+	err := visit(subjectName{context: context}, schema.References, 1)
 	return source, err
+}
+
+func missingReference(ref Reference, target subjectName) error {
+	return errorf(InvalidSchema, "Invalid schema: reference '%s' names %s, which does not exist or is deleted. Register that first.",
+		ref.Name, SubjectVersion{target.String(), ref.Version})
 }
 
 // pin returns the references of a new schema, with Latest replaced by a number.
@@ -98,8 +91,7 @@ func (s *state) pin(referrer subjectName, refs []Reference, show Visibility, nor
 		name := referrer.sibling(ref.Subject)
 		target := s.subjects[name].version(ref.Version)
 		if target == nil || !show.shows(target) {
-			return nil, errorf(InvalidSchema, "Invalid schema: reference '%s' names %s, which does not exist or is deleted. Register that first.",
-				ref.Name, SubjectVersion{name.String(), ref.Version})
+			return nil, missingReference(ref, name)
 		}
 		refs[i].Version = target.number
 	}

@@ -24,7 +24,7 @@ const (
 	MaxRecordBytes    = 1_000_000 // a version with its metadata, as JSON: it must fit a Kafka record
 	MaxSubjectBytes   = 4096
 	MaxReferenceDepth = 100
-	MaxReferences     = 2000 // direct or not
+	MaxReferences     = 1000 // direct or not
 )
 
 // Options configure a Registry.

@@ -26,10 +26,10 @@ func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply
 	id, deleted := entry.ID, entry.Deleted
 	reply := &entryReply{Subject: entry.Subject, Version: entry.Version, ID: &id, GUID: entry.GUID,
 		Schema: entry.Schema, Timestamp: entry.Timestamp, Deleted: &deleted}
-	if context := registry.ContextOf(entry.Subject); c.query.Get("referenceFormat") == "qualified" && context != "." {
+	if c.query.Get("referenceFormat") == "qualified" {
 		reply.References = slices.Clone(reply.References)
 		for i, ref := range reply.References {
-			reply.References[i].Subject = registry.Qualify(context, ref.Subject)
+			reply.References[i].Subject = ref.Target(entry.Subject).Subject
 		}
 	}
 	reply.Text, err = h.registry.Render(entry, c.query.Get("format"))
