@@ -1,0 +1,235 @@
+package joiner
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
+	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/registry/serde"
+)
+
+// statementTimeout bounds a statement's wait for the broker and the registry.
+const statementTimeout = 30 * time.Second
+
+// Session is one client's way to an engine. It is not safe for concurrent use.
+type Session struct {
+	Settings
+	engine *Engine
+}
+
+// NewSession returns a session with no properties or variables of its own.
+func (e *Engine) NewSession() *Session { return &Session{engine: e} }
+
+// Execute runs a script's statements in order, and returns a result for each one that ran.
+//
+// All of them are first tried on a scratch copy of the catalogue, the topics and the
+// registry: if one fails there, none runs. A later failure undoes nothing. Errors are *Error.
+func (s *Session) Execute(ctx context.Context, script Script) ([]Result, error) {
+	parts := script.Split()
+	statements := make([]syntax.Statement, len(parts))
+	trial := s.newTrial()
+	for i, part := range parts {
+		err := guard(func() (err error) {
+			if statements[i], err = trial.parse(part); err != nil || len(parts) == 1 && hasOneEffect(statements[i]) {
+				return err
+			}
+			_, err = trial.execute(ctx, part, statements[i])
+			return err
+		})
+		if err != nil {
+			return nil, part.failure(i, err)
+		}
+	}
+
+	request := s.newRequest()
+	results := make([]Result, 0, len(parts))
+	for i, part := range parts {
+		err := guard(func() error {
+			result, err := request.execute(ctx, part, statements[i])
+			if err == nil {
+				results = append(results, result)
+			}
+			return err
+		})
+		if err != nil {
+			return results, part.failure(i, err)
+		}
+	}
+	return results, nil
+}
+
+// hasOneEffect reports whether a statement cannot fail halfway, so that by itself it needs no trial.
+func hasOneEffect(statement syntax.Statement) bool {
+	switch statement.(type) {
+	case *syntax.CreateSource, *syntax.CreateAs:
+		return false // a topic and schemas
+	}
+	return true
+}
+
+// request is one pass over a script's statements: a trial, or the real one.
+type request struct {
+	*Settings
+	engine  *Engine
+	topics  *topics
+	schemas serde.Schemas
+	codecs  *serde.Codecs
+	// scratch stands in for the engine's state in a trial, and is otherwise nil.
+	scratch *state
+	// inserters spares each INSERT VALUES the making of encoders.
+	inserters map[*catalog.Source]*Inserter
+}
+
+func (s *Session) newRequest() *request {
+	e := s.engine
+	return &request{
+		Settings: &s.Settings, engine: e, topics: e.newTopics(), schemas: e.config.Schemas, codecs: e.codecs,
+		inserters: map[*catalog.Source]*Inserter{},
+	}
+}
+
+// newTrial returns a request that changes nothing outside itself.
+func (s *Session) newTrial() *request {
+	e := s.engine
+	trial := s.newRequest()
+	trial.Settings, trial.topics.trial, trial.scratch = new(s.Settings), true, e.state.Load()
+	if e.config.Schemas != nil {
+		trial.schemas = newScratchSchemas(e.config.Schemas)
+		trial.codecs = serde.New(trial.schemas, e.config.Languages...)
+	}
+	return trial
+}
+
+func (r *request) isTrial() bool { return r.scratch != nil }
+
+func (r *request) state() *state {
+	if r.isTrial() {
+		return r.scratch
+	}
+	return r.engine.state.Load()
+}
+
+// settings returns the server's properties with the session's over them.
+func (r *request) settings() map[string]string {
+	if len(r.properties) == 0 {
+		return r.engine.defaults
+	}
+	return merged(r.engine.defaults, r.properties)
+}
+
+func (r *request) planner() *plan.Planner {
+	return &plan.Planner{Catalog: r.state().catalog, Funcs: r.engine.funcs, Codecs: r.codecs, Settings: r.settings()}
+}
+
+// substitutions returns the variables that ${name} may use.
+func (r *request) substitutions() syntax.Variables {
+	if len(r.variables) > 0 && setting(r.settings(), substituteEnabled) == "false" {
+		return nil
+	}
+	return r.variables
+}
+
+func (r *request) parse(part Script) (syntax.Statement, error) { return part.parse(r.substitutions()) }
+
+func (r *request) sql(part Script) string { return r.substitutions().Substitute(part.SQL()) }
+
+// bounded returns a context that ends with the statement's time.
+func (r *request) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, statementTimeout)
+}
+
+func (r *request) execute(ctx context.Context, part Script, statement syntax.Statement) (result Result, err error) {
+	if r.engine.ctx.Err() != nil {
+		return result, ErrClosed
+	}
+	result.Statement = r.sql(part)
+	switch st := statement.(type) {
+	case *syntax.Set, *syntax.Unset, *syntax.Define, *syntax.Undefine:
+		result.Warnings, err = r.apply(st)
+		return result, err
+	case *syntax.AssertTopic: // with a timeout of its own
+		result.Reply, err = r.assertTopic(ctx, st)
+		return result, err
+	case *syntax.AssertSchema:
+		result.Reply, err = r.assertSchema(ctx, st)
+		return result, err
+	}
+	ctx, cancel := r.bounded(ctx)
+	defer cancel()
+	result.Reply, err = r.dispatch(ctx, result.Statement, statement)
+	return result, err
+}
+
+func (r *request) dispatch(ctx context.Context, sql string, statement syntax.Statement) (Reply, error) {
+	switch st := statement.(type) {
+	case *syntax.CreateSource:
+		return r.change(ctx, func() (*change, error) { return r.createSource(ctx, sql, st) })
+	case *syntax.CreateAs:
+		return r.change(ctx, func() (*change, error) { return r.createAs(ctx, sql, st) })
+	case *syntax.InsertSelect:
+		return r.change(ctx, func() (*change, error) { return r.insertSelect(ctx, sql, st) })
+	case *syntax.AlterSource:
+		return r.change(ctx, func() (*change, error) { return r.alterSource(sql, st) })
+	case *syntax.DropSource:
+		return r.change(ctx, func() (*change, error) { return r.dropSource(st) })
+	case *syntax.CreateType:
+		return r.change(ctx, func() (*change, error) { return r.createType(st) })
+	case *syntax.DropType:
+		return r.change(ctx, func() (*change, error) { return r.dropType(st) })
+	case *syntax.ControlQuery:
+		return r.change(ctx, func() (*change, error) { return r.controlQuery(st) })
+	case *syntax.InsertValues:
+		return nil, r.insertValues(ctx, st)
+	case *syntax.Show:
+		return r.show(ctx, st)
+	case *syntax.DescribeSource:
+		return r.describeSource(ctx, st)
+	case *syntax.DescribeAll:
+		return r.describeAll(ctx, st.Kind == syntax.Table, st.Extended)
+	case *syntax.DescribeFunction:
+		return r.describeFunction(st)
+	case *syntax.Explain:
+		return r.explain(ctx, sql, st)
+	}
+	return nil, notExecutable(statement)
+}
+
+// notExecutable says why Execute does not take a statement.
+func notExecutable(statement syntax.Statement) error {
+	switch statement.(type) {
+	case *syntax.Query, *syntax.Print:
+		return classed{WrongEndpoint, refuse("SELECT and PRINT give rows, so they cannot run among other statements").
+			Hint("run it as a query by itself: over HTTP, send it to /query or /query-stream")}
+	case *syntax.AssertValues, *syntax.AssertSource:
+		return refuse("this ASSERT belongs in a SQL test").Hint("run the file with brooklet test").WithClass(diag.Syntax)
+	case *syntax.RunScript, *syntax.Spool:
+		return refuse("the server reads and writes no files").Hint("run this statement at the prompt of brooklet sql")
+	case *syntax.AlterSystem:
+		return refuse("ALTER SYSTEM needs ksqlDB's shared runtimes, which are off").
+			Hint("use SET, which applies to the statements that follow it")
+	case *syntax.CreateConnector, *syntax.DropConnector, *syntax.DescribeConnector, *syntax.Show:
+		return refuse("connector statements are not supported").
+			Hint("use Kafka Connect's own HTTP interface").WithClass(diag.Unsupported)
+	}
+	return fmt.Errorf("a statement of type %T has no executor", statement)
+}
+
+// single parses a script's only statement and hands it to work, whose error it binds to the script.
+func (s *Session) single(script Script, work func(r *request, sql string, statement syntax.Statement) error) error {
+	part, err := script.only()
+	if err != nil {
+		return err
+	}
+	return part.failure(0, guard(func() error {
+		r := s.newRequest()
+		statement, err := r.parse(part)
+		if err != nil {
+			return err
+		}
+		return work(r, r.sql(part), statement)
+	}))
+}

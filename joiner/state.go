@@ -1,0 +1,157 @@
+package joiner
+
+import (
+	"slices"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
+	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/storage/row"
+)
+
+// state is all that statements have defined. It is never changed: a change makes a new one.
+type state struct {
+	catalog *catalog.Catalog
+	queries []*definition // the persistent ones, in order of creation
+	// started counts the persistent queries so far, and numbers their ids; sequence counts commands.
+	started  int
+	sequence int64
+}
+
+// definition is what a query is, apart from how it is doing.
+type definition struct {
+	id, sql string
+	kind    QueryKind
+	plan    *plan.Query // nil for a table pull or a PRINT
+	columns []catalog.Column
+	inputs  []string
+	// sink is nil when the rows go to a client. For a SOURCE TABLE's query it is that table.
+	sink *catalog.Source
+	// inserts is set for INSERT INTO, whose sink has a life of its own.
+	inserts bool
+	// overrides are the session's properties, and reset the resulting auto.offset.reset.
+	overrides map[string]string
+	reset     string
+}
+
+// change is what a statement does, as data. Planning makes it and alters nothing.
+//
+// It is carried out in three separate steps: the topics and schemas, which outlive the
+// process (request.provide); the queries, which do not (Engine.enact); and the state (with).
+type change struct {
+	command Command
+	// instead replaces the command as the reply of a statement that leaves the state alone.
+	instead Reply
+
+	put         *catalog.Source
+	createTopic bool // put's
+	drop        *catalog.Source
+	deleteTopic bool // drop's, with its subjects
+
+	putType  *row.Field
+	dropType string
+
+	start               *definition // takes over from the query of the same id, if there is one
+	stop, pause, resume []string
+	closePush           string
+}
+
+func newState(predefined *catalog.Source) *state {
+	s := &state{catalog: catalog.New()}
+	if predefined != nil {
+		s.catalog.Put(predefined)
+	}
+	return s
+}
+
+// with returns the state after c.
+func (s *state) with(c *change) *state {
+	next := &state{s.catalog.Clone(), slices.Clone(s.queries), s.started, s.sequence + 1}
+	for _, id := range c.stop {
+		next.remove(id)
+	}
+	if c.drop != nil {
+		next.catalog.Drop(c.drop.Name)
+	}
+	if c.put != nil {
+		next.catalog.Put(c.put)
+	}
+	if c.putType != nil {
+		next.catalog.PutType(c.putType.Name, c.putType.Type)
+	}
+	if c.dropType != "" {
+		next.catalog.DropType(c.dropType)
+	}
+	if c.start != nil {
+		next.add(c.start)
+	}
+	return next
+}
+
+func (s *state) add(d *definition) {
+	if d.inserts {
+		s.catalog.PutInsert(d.id, catalog.Insert{Target: d.sink.Name, Inputs: d.inputs})
+	}
+	if i := s.index(d.id); i >= 0 {
+		s.queries[i] = d
+		return
+	}
+	s.queries = append(s.queries, d)
+	s.started++
+}
+
+func (s *state) remove(id string) {
+	i := s.index(id)
+	s.catalog.DropInsert(id)
+	if sink := *s.catalog.Source(s.queries[i].sink.Name); sink.QueryID == id {
+		sink.QueryID = ""
+		s.catalog.Put(&sink)
+	}
+	s.queries = slices.Delete(s.queries, i, i+1)
+}
+
+func (s *state) index(id string) int {
+	return slices.IndexFunc(s.queries, func(d *definition) bool { return d.id == id })
+}
+
+// query returns the persistent query with this id, or nil.
+func (s *state) query(id string) *definition {
+	if i := s.index(id); i >= 0 {
+		return s.queries[i]
+	}
+	return nil
+}
+
+func (s *state) queryIDs() []string {
+	return each(s.queries, func(d *definition) string { return d.id })
+}
+
+// downstream returns a topic and every topic that persistent queries fill from it, directly or not.
+func (s *state) downstream(topic string) []string {
+	topics := []string{topic}
+	for i := 0; i < len(topics); i++ {
+		for _, d := range s.queries {
+			if slices.Contains(d.sourceTopics(), topics[i]) && !slices.Contains(topics, d.sink.Topic.Name) {
+				topics = append(topics, d.sink.Topic.Name)
+			}
+		}
+	}
+	return topics
+}
+
+func (d *definition) sourceTopics() []string {
+	if d.plan == nil {
+		return nil
+	}
+	return each(d.plan.Sources(), func(source *plan.Source) string { return source.Topic })
+}
+
+// materializes reports whether d is a SOURCE TABLE's query, which lives exactly as long as its table.
+func (d *definition) materializes() bool { return d.sink != nil && d.plan.Sink == nil }
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
