@@ -1,0 +1,117 @@
+package jsonschema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-faster/jx"
+	library "github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/brooklet-dev/brooklet/registry/format"
+)
+
+type validator interface{ Validate(instance any) error }
+
+// CheckPayload validates one JSON value against the schema.
+func (s *schema) CheckPayload(payload []byte) error {
+	v, err := parseJSON(payload)
+	if err != nil {
+		return err
+	}
+	compiled, err := s.validator()
+	if err != nil {
+		return fmt.Errorf("the schema cannot check records: %w", err)
+	}
+	instance, err := v.plain(false)
+	if err != nil {
+		return err
+	}
+	err = compiled.Validate(instance)
+	if invalid, ok := errors.AsType[*library.ValidationError](err); ok {
+		return fmt.Errorf("the JSON does not fit the schema: %.300s", deepestCause(invalid).Error())
+	}
+	return err
+}
+
+// deepestCause picks, of a union's failed branches, the one that got furthest. Of equals it
+// takes the last, since a null branch usually comes first.
+func deepestCause(e *library.ValidationError) *library.ValidationError {
+	best := e
+	for _, cause := range e.Causes {
+		if leaf := deepestCause(cause); len(leaf.InstanceLocation) >= len(best.InstanceLocation) {
+			best = leaf
+		}
+	}
+	return best
+}
+
+func (s *schema) compileValidator() (validator, error) {
+	c := library.NewCompiler()
+	c.DefaultDraft(map[int]*library.Draft{
+		draft4: library.Draft4, 6: library.Draft6, draft7: library.Draft7, draft2019: library.Draft2019, draft2020: library.Draft2020,
+	}[s.docs.scopes[s.docs.root].draft])
+	c.UseLoader(documentLoader{s.docs}) // the default one reads files
+	c.UseRegexpEngine(func(text string) (library.Regexp, error) { return compilePattern(text) })
+	return c.Compile(rootURL)
+}
+
+type documentLoader struct{ docs *documents }
+
+func (l documentLoader) Load(address string) (any, error) {
+	doc := l.docs.find(address)
+	if doc == nil {
+		return nil, errors.New("not among the schema's references")
+	}
+	return doc.plain(true)
+}
+
+// plain returns v as the validator takes it. In a schema, it drops what the registry
+// lets pass and the validator does not: an unknown $schema, and a name required twice.
+func (v *value) plain(isSchema bool) (_ any, err error) {
+	switch v.kind {
+	case jx.Object:
+		object := make(map[string]any, len(v.members))
+		for _, m := range v.members {
+			if isSchema && m.key == "$schema" && m.is(jx.String) && draftOf(m.text) == 0 {
+				continue
+			}
+			if isSchema && m.key == "required" && m.is(jx.Array) {
+				m.value = newArray(distinctStrings(m.items)...)
+			}
+			if object[m.key], err = m.plain(isSchema); err != nil {
+				return nil, err
+			}
+		}
+		return object, nil
+	case jx.Array:
+		array := make([]any, len(v.items))
+		for i, item := range v.items {
+			if array[i], err = item.plain(isSchema); err != nil {
+				return nil, err
+			}
+		}
+		return array, nil
+	case jx.String:
+		return v.text, nil
+	case jx.Number:
+		// The validator would work out 1e99999999 in full.
+		if d := v.number(); d == nil || max(d.Exponent, -d.Exponent) > format.MaxNumberLength {
+			return nil, fmt.Errorf("the number %s is out of range", v.excerpt())
+		}
+		return json.Number(v.text), nil
+	case jx.Bool:
+		return v.isTrue(), nil
+	}
+	return nil, nil
+}
+
+func distinctStrings(items []*value) []*value {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(items), func(v *value) bool {
+		repeated := v.is(jx.String) && seen[v.text]
+		seen[v.text] = true
+		return repeated
+	})
+}
