@@ -30,9 +30,6 @@ func (r *Registry) parse(context string, schema Schema, opts format.ParseOptions
 	if err != nil {
 		return nil, err
 	}
-	if len(schema.Text) > MaxRecordBytes {
-		return nil, tooLarge(len(schema.Text))
-	}
 	source, err := r.source(context, schema)
 	if err != nil {
 		return nil, err

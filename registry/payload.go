@@ -7,6 +7,14 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 )
 
+// CheckRecord is CheckData for the subject that is named after a topic. It suits the broker's Validate.
+func (r *Registry) CheckRecord(topic string, isKey bool, data []byte) error {
+	if isKey {
+		return r.CheckData(topic+"-key", data)
+	}
+	return r.CheckData(topic+"-value", data)
+}
+
 // CheckData returns why a record's key or value is not data of the subject: it must begin
 // with the id or guid of one of the subject's versions, and the rest must decode with that
 // schema. Null data passes, since it is a tombstone or an absent key.

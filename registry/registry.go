@@ -96,7 +96,8 @@ func (r *Registry) commit(changes ...change) error {
 	for i, c := range changes {
 		records[i] = c.encode(now)
 		if size := len(records[i].Key) + len(records[i].Value); size > MaxRecordBytes {
-			return tooLarge(size)
+			return errorf(TooLarge, "This takes %d bytes to store, and the limit is %d. Move parts of it into schemas of their own, and use references.",
+				size, MaxRecordBytes)
 		}
 	}
 	if err := r.log.append(records); err != nil {
@@ -112,11 +113,6 @@ func (r *Registry) commit(changes ...change) error {
 		r.changed = nil
 	}
 	return nil
-}
-
-func tooLarge(size int) error {
-	return errorf(TooLarge, "This takes %d bytes to store, and the limit is %d. Move parts of it into schemas of their own, and use references.",
-		size, MaxRecordBytes)
 }
 
 // Types lists the schema types that can be registered.

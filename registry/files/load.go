@@ -52,6 +52,12 @@ func (folder *Folder) Load(ctx context.Context, register Register) error {
 			return err
 		}
 	}
+	// What is left is imported only by files that import each other, which linking reports.
+	for _, s := range folder.all {
+		if _, err := l.link(ctx, s.newest(), nil); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -82,9 +88,6 @@ func (folder *Folder) withOwnSubject() ([]series, error) {
 			owners[subject] = f
 		}
 		own = append(own, s)
-	}
-	if len(own) == 0 {
-		return folder.all, nil // they import each other, which loading reports
 	}
 	return own, nil
 }
