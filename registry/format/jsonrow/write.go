@@ -1,9 +1,9 @@
 package jsonrow
 
 import (
+	"fmt"
 	"math"
-
-	"github.com/go-faster/jx"
+	"strings"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/storage/row"
@@ -97,9 +97,22 @@ func appendKey(dst []byte, t *row.Type, key row.Value) []byte {
 	return AppendString(dst[:start], string(dst[start:]))
 }
 
-// AppendString appends s as a JSON string.
+// AppendString appends s as a JSON string. Its escapes are Java's, since the bytes of a
+// key decide its partition, and those of a schema its guid.
 func AppendString(dst []byte, s string) []byte {
-	w := jx.Writer{Buf: dst}
-	w.Str(s)
-	return w.Buf
+	dst = append(dst, '"')
+	start := 0
+	for i := range len(s) {
+		c := s[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst, start = append(dst, s[start:i]...), i+1
+		if short := strings.IndexByte("\"\\\b\t\n\f\r", c); short >= 0 {
+			dst = append(dst, '\\', `"\btnfr`[short])
+		} else {
+			dst = fmt.Appendf(dst, `\u%04X`, c)
+		}
+	}
+	return append(append(dst, s[start:]...), '"')
 }

@@ -1,0 +1,237 @@
+package avro
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+	hamba "github.com/hamba/avro/v2"
+
+	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/storage/row"
+)
+
+// FromJSON also takes a union in the form of Avro's own JSON encoding, {"string": "a"}.
+func (s *schema) FromJSON(dst, text []byte, opts format.JSONOptions) ([]byte, error) {
+	v, err := parseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	e, out := newJSONEncoder(len(text)), newOutput()
+	e.asConnect = opts.AsConnect
+	if err := e.write(out, s.root, v); err != nil {
+		return nil, err
+	}
+	return append(dst, s.withoutLength(out.Buffer())...), nil
+}
+
+// encodeDefault returns the datum for a field's default.
+func encodeDefault(n *node, v *value) ([]byte, error) {
+	out := newOutput()
+	if err := newJSONEncoder(0).writeDefault(out, n, v); err != nil {
+		return nil, err
+	}
+	return out.Buffer(), nil
+}
+
+var errTooManyTries = errors.New("too many union branches or defaults had to be tried: name each union's branch, as in {\"string\": \"a\"}")
+
+// jsonEncoder writes JSON values as data of a schema.
+type jsonEncoder struct {
+	asConnect bool
+	inDefault bool // a schema's default, where bytes are characters and not base64
+	work      int
+	depth     int
+}
+
+func newJSONEncoder(textSize int) *jsonEncoder {
+	const tries = 100
+	return &jsonEncoder{work: 10*freeValues + tries*textSize}
+}
+
+func textValue(text string) *value { return &value{kind: jx.String, text: text} }
+
+func wrongType(n *node, v *value) error { return fmt.Errorf("%s is not a valid %s", v, n) }
+
+func (e *jsonEncoder) writeDefault(out *hamba.Writer, n *node, v *value) error {
+	outer := e.inDefault
+	e.inDefault = true
+	err := e.write(out, n, v)
+	e.inDefault = outer
+	if err != nil && !outer {
+		return fmt.Errorf("its default cannot be written: %w", err)
+	}
+	return err
+}
+
+func (e *jsonEncoder) write(out *hamba.Writer, n *node, v *value) error {
+	e.depth++
+	defer func() { e.depth-- }()
+	// Only defaults can lead deeper than the JSON goes, with a union at each level.
+	if e.work--; e.work < 0 || e.depth > 2*maxJSONDepth {
+		e.work = -1
+		return errTooManyTries
+	}
+	key, value, isMap := n.entry()
+	switch {
+	case n.kind == unionKind:
+		return e.writeUnion(out, n, v)
+	case n.kind == nullKind && v.is(jx.Null):
+		return nil
+	case n.kind == recordKind && v.is(jx.Object):
+		return e.writeRecord(out, n, v)
+	case n.kind == arrayKind && v.is(jx.Array):
+		return writeBlock(out, len(v.items), func(i int) error { return e.write(out, n.elem, v.items[i]) })
+	case isMap && v.is(jx.Object):
+		return writeBlock(out, len(v.members), func(i int) error {
+			if err := e.write(out, key, textValue(v.members[i].key)); err != nil {
+				return err
+			}
+			return e.write(out, value, v.members[i].value)
+		})
+	}
+	scalar, err := e.scalar(n, v)
+	if err != nil {
+		return err
+	}
+	return writeScalar(out, n, scalar)
+}
+
+// scalar converts through the text, so "1" is an int and 1 is a string.
+func (e *jsonEncoder) scalar(n *node, v *value) (row.Value, error) {
+	t := n.scalarType()
+	switch {
+	case t.Kind == row.Null, v.is(jx.Null):
+	case e.inDefault && v.is(jx.String) && (n.kind == bytesKind || n.kind == fixedKind):
+		var b []byte
+		for _, r := range v.text {
+			b = append(b, byte(r))
+		}
+		return row.NewBytes(b), nil
+	case v.is(jx.Array) || v.is(jx.Object):
+		if e.asConnect && n.kind == stringKind {
+			return row.ViewString(v.appendTo(nil, false)), nil
+		}
+	case t.Kind != row.Boolean || strings.EqualFold(v.text, "true") || strings.EqualFold(v.text, "false"):
+		if t.Kind == row.Time {
+			t.Kind = row.Int // the schema allows any int
+		}
+		return format.ParseScalar(&t, []byte(v.text))
+	}
+	return row.Value{}, wrongType(n, v)
+}
+
+func (e *jsonEncoder) writeRecord(out *hamba.Writer, n *node, v *value) error {
+	values := make([]*value, len(n.fields))
+	for _, m := range v.members {
+		if i, ok := n.byName[m.key]; ok {
+			values[i] = m.value
+		}
+	}
+	e.work -= len(n.fields)
+	for _, m := range v.members {
+		if _, ok := n.byName[m.key]; ok {
+			continue
+		}
+		e.work -= len(n.fields) / 16
+		i := slices.IndexFunc(n.fields, func(f *field) bool { return strings.EqualFold(f.name, m.key) })
+		if i >= 0 && values[i] == nil {
+			values[i] = m.value
+		} else if !e.asConnect && !e.inDefault {
+			return fmt.Errorf("%s has no field %q, only %s", n, shorten(m.key), listed(n.fieldNames()))
+		}
+	}
+	for i, f := range n.fields {
+		if err := e.writeField(out, f, values[i]); err != nil {
+			return format.InField(f.name, err)
+		}
+	}
+	return nil
+}
+
+func (e *jsonEncoder) writeField(out *hamba.Writer, f *field, v *value) error {
+	nullable := f.typ.kind == nullKind || f.typ.nullBranch() >= 0
+	switch {
+	case f.fallback != nil && (v == nil || e.asConnect && v.is(jx.Null) && !nullable):
+		return e.writeDefault(out, f.typ, f.fallback)
+	case v != nil:
+		return e.write(out, f.typ, v)
+	}
+	null, err := encodeNull(f.typ, nil)
+	writeRaw(out, null)
+	return err
+}
+
+// writeUnion takes the first branch that v fits: of those of its own JSON type, then the
+// one that it names, then any that its text converts to.
+func (e *jsonEncoder) writeUnion(out *hamba.Writer, n *node, v *value) (err error) {
+	try := func(branch int, v *value) bool {
+		attempt := newOutput()
+		failure := e.write(attempt, n.branches[branch], v)
+		if failure == nil {
+			out.WriteLong(int64(branch))
+			writeRaw(out, attempt.Buffer())
+		} else if err == nil || e.work < 0 {
+			err = failure
+		}
+		return failure == nil
+	}
+	named, inner := namedBranch(n, v)
+	if only, _ := n.optional(); named >= 0 && e.asConnect && only == nil && try(named, inner) {
+		return nil
+	}
+	for i, branch := range n.branches {
+		if isNatural(branch, v) && try(i, v) {
+			return nil
+		}
+	}
+	if named >= 0 && try(named, inner) {
+		return nil
+	}
+	for i, branch := range n.branches {
+		if !isNatural(branch, v) && branch.scalarType().Kind != row.Null && try(i, v) {
+			return nil
+		}
+	}
+	if err == nil {
+		return wrongType(n, v)
+	}
+	return err
+}
+
+// namedBranch returns the branch that the one set member of an object names, or -1.
+func namedBranch(n *node, v *value) (branch int, inner *value) {
+	var set []member
+	for _, m := range v.members {
+		if !m.value.is(jx.Null) {
+			set = append(set, m)
+		}
+	}
+	if len(set) != 1 {
+		return -1, nil
+	}
+	return slices.IndexFunc(n.branches, func(b *node) bool {
+		return set[0].key == b.unionName() || strings.EqualFold(set[0].key, cmp.Or(b.name.short, b.kind.String()))
+	}), set[0].value
+}
+
+// isNatural reports whether ToJSON gives data of n as v's JSON type.
+func isNatural(n *node, v *value) bool {
+	_, _, isMap := n.entry()
+	switch sqlKind := n.scalarType().Kind; v.kind {
+	case jx.Null:
+		return n.kind == nullKind
+	case jx.Bool:
+		return n.kind == booleanKind
+	case jx.Number:
+		return sqlKind.Numeric() || sqlKind.Temporal()
+	case jx.String:
+		return sqlKind == row.String || sqlKind == row.Bytes
+	case jx.Array:
+		return n.kind == arrayKind
+	}
+	return n.kind == recordKind || isMap
+}

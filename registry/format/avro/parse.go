@@ -1,0 +1,362 @@
+package avro
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry/format"
+)
+
+// maxNamedTypes also bounds how deep a walk over a schema can go.
+const maxNamedTypes = 20_000
+
+// parser reads the texts of one source, which share their named types.
+type parser struct {
+	validate bool // check defaults and namespaces
+	named    map[string]*node
+	early    []*node // used before they were defined
+	records  []*node // whose defaults are still to be checked
+}
+
+func (p *parser) parseText(text string) (*node, error) {
+	tree, err := parseJSON(blankComments(text))
+	if err != nil {
+		return nil, err
+	}
+	p.early, p.records = nil, nil
+	root, err := p.parse(tree, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range p.early {
+		if n.kind == undefinedKind {
+			return nil, undefinedError(n.name)
+		}
+	}
+	if p.validate {
+		return root, checkDefaults(p.records)
+	}
+	return root, nil
+}
+
+func undefinedError(n name) error {
+	meant := strings.ToLower(n.short)
+	switch meant {
+	case "integer":
+		meant = "int"
+	case "bool":
+		meant = "boolean"
+	case "bigint":
+		meant = "long"
+	}
+	switch k, ok := kindOf(meant); {
+	case ok && k.primitive():
+		return fmt.Errorf("there is no type %q: write %q", n.short, meant)
+	case ok && k != unionKind:
+		return fmt.Errorf(`there is no type %q: write it as an object of its own, such as "type": {"type": %q, …}`, n.short, meant)
+	}
+	return fmt.Errorf("type %s is not defined: define it, or add a reference to the schema that does", n)
+}
+
+func (p *parser) parse(v *value, space string) (*node, error) {
+	switch v.kind {
+	case jx.String:
+		return p.find(v.text, space)
+	case jx.Array:
+		return p.parseUnion(v, space)
+	case jx.Null:
+		return nil, errors.New(`null is not a type: write "null", in quotes`)
+	}
+	if !v.get("type").is(jx.String) {
+		return nil, fmt.Errorf(`%s is not a type: write a name, a union in [], or an object whose "type" is a string`, v)
+	}
+	word := v.get("type").text
+	k, builtIn := kindOf(word)
+	switch {
+	case word == "error":
+		return p.parseNamed(v, recordKind, space)
+	case !builtIn || k == unionKind:
+		return p.find(word, space)
+	case k.named():
+		return p.parseNamed(v, k, space)
+	}
+	n := &node{kind: k}
+	if !k.primitive() {
+		key := elemKey(k)
+		if v.get(key) == nil {
+			return nil, fmt.Errorf("the %s lacks %q, the type of what it holds", k, key)
+		}
+		var err error
+		if n.elem, err = p.parse(v.get(key), space); err != nil {
+			return nil, err
+		}
+	}
+	n.setProps(v)
+	return n, nil
+}
+
+func elemKey(k kind) string {
+	if k == arrayKind {
+		return "items"
+	}
+	return "values"
+}
+
+func (n *node) setProps(v *value) {
+	for _, m := range v.members {
+		switch m.key {
+		case "type", "name", "namespace", "doc", "aliases", "fields", "symbols", "size", "items", "values":
+		default:
+			if m.key != "default" || n.kind != enumKind {
+				n.props = append(n.props, m)
+			}
+		}
+	}
+	n.logical = logicalOf(n)
+}
+
+// find returns the type of a name. One that is not defined yet is filled in when it is.
+func (p *parser) find(text, space string) (*node, error) {
+	if k, ok := kindOf(text); ok && k.primitive() {
+		return &node{kind: k}, nil
+	}
+	full := nameIn(space, text)
+	if strings.HasPrefix(text, ".") {
+		return nil, fmt.Errorf("type %s is not defined: leave out the leading dot", text)
+	}
+	n, bare := p.named[full.String()], p.named[text]
+	switch {
+	case n != nil && n.kind != undefinedKind:
+	case bare != nil && bare.kind != undefinedKind:
+		n = bare
+	case n == nil:
+		n = &node{kind: undefinedKind, name: full}
+		p.named[full.String()], p.early = n, append(p.early, n)
+	}
+	return n, nil
+}
+
+func (p *parser) parseUnion(v *value, space string) (*node, error) {
+	n := &node{kind: unionKind}
+	seen := map[string]bool{}
+	for _, item := range v.items {
+		branch, err := p.parse(item, space)
+		switch {
+		case err != nil:
+			return nil, err
+		case branch.kind == unionKind:
+			return nil, errors.New("a union holds another union: list all the branches in one")
+		case seen[branch.unionName()]:
+			return nil, fmt.Errorf("a union has %s twice: remove one, or wrap it in a record", branch.unionName())
+		}
+		seen[branch.unionName()] = true
+		n.branches = append(n.branches, branch)
+	}
+	return n, nil
+}
+
+func (p *parser) parseNamed(v *value, k kind, space string) (*node, error) {
+	if !v.get("name").is(jx.String) {
+		return nil, fmt.Errorf(`the %s lacks a "name"`, k)
+	}
+	if v.get("namespace").is(jx.String) {
+		space = v.get("namespace").text
+	}
+	full, err := p.parseName(v.get("name").text, space)
+	if err != nil {
+		return nil, err
+	}
+	if builtIn, ok := kindOf(full.String()); ok && builtIn.primitive() {
+		return nil, fmt.Errorf("a %s cannot be named %s, which is a primitive type", k, full)
+	}
+	if len(p.named) >= maxNamedTypes {
+		return nil, fmt.Errorf("the schema has more than %d named types: split it", maxNamedTypes)
+	}
+	n, earlier := p.named[full.String()], (*node)(nil)
+	if n == nil || n.kind != undefinedKind {
+		n, earlier = new(node), n
+	}
+	*n = node{kind: k, name: full, doc: v.get("doc"), isError: v.get("type").text == "error"}
+	if earlier == nil {
+		p.named[full.String()] = n
+	}
+	switch {
+	case earlier != nil && k == recordKind:
+	case k == recordKind:
+		err = p.parseFields(n, v.get("fields"))
+	case k == enumKind:
+		err = parseSymbols(n, v)
+	default:
+		err = parseSize(n, v.get("size"))
+	}
+	if err == nil {
+		err = p.parseAliases(n, v)
+	}
+	if _, inField := err.(*format.FieldError); inField {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", n, err)
+	}
+	n.setProps(v)
+	if earlier == nil {
+		return n, nil
+	}
+	// Java lets only an enum or a fixed be repeated, and only one without custom properties.
+	if k == recordKind || k != earlier.kind || len(earlier.props) > 0 || n.size != earlier.size || !slices.Equal(n.symbols, earlier.symbols) {
+		return nil, fmt.Errorf("type %s is defined twice: after the first time, write only its name", full)
+	}
+	return earlier, nil
+}
+
+func (p *parser) parseName(text, space string) (name, error) {
+	full := nameIn(space, text)
+	if p.validate && full.space != "" {
+		for part := range strings.SplitSeq(full.space, ".") {
+			if err := checkName(part); err != nil {
+				return name{}, fmt.Errorf("namespace %q: %w", full.space, err)
+			}
+		}
+	}
+	return full, checkName(full.short)
+}
+
+func checkName(text string) error {
+	valid := text != ""
+	for i, c := range text {
+		valid = valid && (c == '_' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || i > 0 && '0' <= c && c <= '9')
+	}
+	if !valid {
+		return fmt.Errorf("%q is not a valid Avro name: use ASCII letters, digits and _, and do not begin with a digit", shorten(text))
+	}
+	return nil
+}
+
+func (p *parser) parseAliases(n *node, v *value) error {
+	texts, err := aliasesOf(v)
+	seen := map[name]bool{}
+	for _, text := range texts {
+		alias, err := p.parseName(text, n.name.space)
+		if err != nil {
+			return err
+		}
+		if !seen[alias] {
+			seen[alias], n.aliases = true, append(n.aliases, alias)
+		}
+	}
+	return err
+}
+
+func aliasesOf(v *value) (aliases []string, err error) {
+	list := v.get("aliases")
+	if list == nil {
+		return nil, nil
+	}
+	if !list.is(jx.Array) || slices.ContainsFunc(list.items, func(item *value) bool { return !item.is(jx.String) }) {
+		return nil, fmt.Errorf(`"aliases" is %s: it must be an array of strings`, list)
+	}
+	seen := map[string]bool{}
+	for _, item := range list.items {
+		if !seen[item.text] {
+			seen[item.text], aliases = true, append(aliases, item.text)
+		}
+	}
+	return aliases, nil
+}
+
+func parseSize(n *node, v *value) error {
+	const most = 1<<31 - 1 - 8 // Java's largest array
+	size, ok := v.integer(32)
+	if !ok || size < 0 || size > most {
+		return errors.New(`"size" must be a whole number of bytes, without quotes`)
+	}
+	n.size = int(size)
+	return nil
+}
+
+func parseSymbols(n *node, v *value) error {
+	if !v.get("symbols").is(jx.Array) {
+		return errors.New(`"symbols" must be an array of names`)
+	}
+	n.byName = map[string]int{}
+	for i, item := range v.get("symbols").items {
+		if !item.is(jx.String) {
+			return fmt.Errorf("symbol %s is not a string", item)
+		}
+		if err := checkName(item.text); err != nil {
+			return err
+		}
+		if _, repeated := n.byName[item.text]; repeated {
+			return fmt.Errorf("symbol %s is listed twice", item.text)
+		}
+		n.byName[item.text], n.symbols = i, append(n.symbols, item.text)
+	}
+	if fallback := v.get("default"); fallback.is(jx.String) {
+		if _, ok := n.byName[fallback.text]; !ok {
+			return fmt.Errorf("the default %s is not one of its symbols", fallback)
+		}
+		n.fallback = fallback
+	}
+	return nil
+}
+
+func (p *parser) parseFields(n *node, list *value) error {
+	if !list.is(jx.Array) {
+		return errors.New(`"fields" must be an array`)
+	}
+	n.byName = make(map[string]int, len(list.items))
+	for i, v := range list.items {
+		if !v.get("name").is(jx.String) {
+			return fmt.Errorf(`field %d lacks a "name"`, i+1)
+		}
+		f := &field{name: v.get("name").text, doc: v.get("doc"), fallback: v.get("default")}
+		if err := checkName(f.name); err != nil {
+			return err
+		}
+		if _, repeated := n.byName[f.name]; repeated {
+			return fmt.Errorf("there are two fields named %s", f.name)
+		}
+		if err := p.parseField(f, v, n.name.space); err != nil {
+			return format.InField(f.name, err)
+		}
+		n.byName[f.name], n.fields = i, append(n.fields, f)
+	}
+	p.records = append(p.records, n)
+	return nil
+}
+
+func (p *parser) parseField(f *field, v *value, space string) (err error) {
+	if v.get("type") == nil {
+		return errors.New(`the field lacks a "type"`)
+	}
+	if f.typ, err = p.parse(v.get("type"), space); err != nil {
+		return err
+	}
+	if order := v.get("order"); order != nil {
+		switch f.order = strings.ToLower(order.str()); f.order {
+		case "ascending":
+			f.order = ""
+		case "descending", "ignore":
+		default:
+			return fmt.Errorf(`"order" is %s: it must be ascending, descending or ignore`, order)
+		}
+	}
+	if (f.typ.kind == floatKind || f.typ.kind == doubleKind) && f.fallback.is(jx.String) {
+		number, err := strconv.ParseFloat(strings.TrimSpace(f.fallback.text), 64)
+		if err != nil && !errors.Is(err, strconv.ErrRange) {
+			return fmt.Errorf("the default %s is not a number", f.fallback)
+		}
+		f.fallback = &value{kind: jx.Number, text: strconv.FormatFloat(number, 'e', -1, 64)}
+	}
+	for _, m := range v.members {
+		if !slices.Contains([]string{"name", "type", "doc", "default", "order", "aliases"}, m.key) {
+			f.props = append(f.props, m)
+		}
+	}
+	f.aliases, err = aliasesOf(v)
+	return err
+}
