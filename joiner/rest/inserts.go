@@ -30,8 +30,9 @@ type acknowledgement struct {
 
 // insertsStream writes each line of the request as a row, and acknowledges it while the request is still open.
 func (h *handler) insertsStream(w http.ResponseWriter, r *http.Request) error {
-	if r.ProtoMajor < 2 {
-		return errorf(codeNeedsHTTP2, "/inserts-stream needs HTTP/2: with curl, add --http2-prior-knowledge")
+	// net/http does not upgrade a connection, but for a client that offers to, it can do what HTTP/2 is needed for.
+	if r.ProtoMajor < 2 && (r.Header.Get("Upgrade") != "h2c" || http.NewResponseController(w).EnableFullDuplex() != nil) {
+		return errorf(codeNeedsHTTP2, "/inserts-stream needs HTTP/2: with curl, add --http2")
 	}
 	media, err := negotiate(r, mediaDelimited, mediaJSON)
 	if err != nil {

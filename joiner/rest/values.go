@@ -97,9 +97,12 @@ func readValue(d *jx.Decoder, t row.Type) (row.Value, error) {
 }
 
 func readScalar(text []byte, t row.Type) (row.Value, error) {
-	whole := t.Kind == row.Int || t.Kind == row.BigInt || t.Kind.Temporal()
-	if _, fraction, _ := bytes.Cut(text, []byte(".")); whole && len(bytes.Trim(fraction, `0"`)) > 0 {
-		return row.Value{}, fmt.Errorf("%s is not a whole number, as %s needs", text, t)
+	if whole := t.Kind == row.Int || t.Kind == row.BigInt || t.Kind.Temporal(); whole && bytes.ContainsAny(text, ".eE") {
+		if number, err := value.ParseDecimal(string(bytes.Trim(text, `"`))); err == nil {
+			if _, exact := row.FitDecimal(number, value.AsDecimalType(row.BigInt.Type())); !exact {
+				return row.Value{}, fmt.Errorf("%s is not a whole number that %s holds", text, t)
+			}
+		}
 	}
 	return jsonrow.ParseValue(t, text)
 }
