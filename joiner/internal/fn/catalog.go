@@ -53,9 +53,18 @@ var builtins = sync.OnceValue(func() map[string]*Func {
 		category string
 		funcs    []Func
 	}{
-		{Scalar, "STRING", stringFuncs()},
+		{Scalar, "STRING", slices.Concat(stringFuncs(), maskFuncs(), encodingFuncs())},
+		{Scalar, "REGULAR EXPRESSION", regexpFuncs()},
+		{Scalar, "MATHEMATICAL", mathFuncs()},
+		{Scalar, "DATE / TIME", slices.Concat(timeFuncs(), timeTextFuncs())},
+		{Scalar, "ARRAY", arrayFuncs()},
+		{Scalar, "MAP", mapFuncs()},
+		{Scalar, "LAMBDA", lambdaFuncs()},
+		{Scalar, "JSON", jsonFuncs()},
+		{Scalar, "URL", urlFuncs()},
 		{Scalar, "CONDITIONAL", conditionalFuncs()},
 		{Aggregating, "AGGREGATE", slices.Concat(numberAggregates(), pickAggregates(), collectAggregates())},
+		{Table, "TABLE", tableFuncs()},
 	} {
 		for i := range family.funcs {
 			f := &family.funcs[i]

@@ -2,7 +2,6 @@ package fn
 
 import (
 	"fmt"
-	"sync/atomic"
 
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
@@ -24,7 +23,9 @@ func tooLong() (row.Value, error) {
 }
 
 func text(s string) (row.Value, error)       { return row.NewString(s), nil }
+func boolean(b bool) (row.Value, error)      { return row.NewBool(b), nil }
 func integer(n int) (row.Value, error)       { return row.NewInt(int32(n)), nil }
+func double(f float64) (row.Value, error)    { return row.NewDouble(f), nil }
 func array(v []row.Value) (row.Value, error) { return row.NewArray(v), nil }
 
 // textAs returns s as a STRING or as BYTES.
@@ -42,24 +43,4 @@ func optional(args row.Row, i int, fallback row.Value) row.Value {
 		return args[i]
 	}
 	return fallback
-}
-
-// Remember wraps compile so that a text that comes again, as a constant pattern
-// does for every row, is compiled once. The wrapper is safe for concurrent use.
-func Remember[T any](compile func(string) (T, error)) func(row.Value) (T, error) {
-	type entry struct {
-		source   string
-		compiled T
-		err      error
-	}
-	var last atomic.Pointer[entry]
-	return func(source row.Value) (T, error) {
-		e := last.Load()
-		if e == nil || e.source != source.Text() {
-			e = &entry{source: source.Clone().Text()}
-			e.compiled, e.err = compile(e.source)
-			last.Store(e)
-		}
-		return e.compiled, e.err
-	}
 }
