@@ -6,15 +6,14 @@ import (
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
-// maxPrecision bounds the digits of a DECIMAL, declared or computed, and so the cost of one operation.
+// maxPrecision bounds the digits of a computed DECIMAL, and so the cost of one operation.
 const maxPrecision = 10_000
 
 // Type returns the type that t names.
 func (c *Compiler) Type(t *syntax.Type) (row.Type, error) {
 	switch t.Name {
 	case "DECIMAL":
-		decimal := row.DecimalType(t.Precision, t.Scale)
-		return decimal, checkPrecision(t.Span, decimal)
+		return row.DecimalType(t.Precision, t.Scale), nil
 	case "ARRAY":
 		elem, err := c.Type(t.Elem)
 		return row.ArrayType(elem), err

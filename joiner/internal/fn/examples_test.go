@@ -1,14 +1,15 @@
-package expr_test
+package fn_test
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/brooklet-dev/brooklet/joiner/internal/exprtest"
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 )
 
 func TestEveryFunctionGivesItsExamples(t *testing.T) {
-	b := newBench(t)
+	b := exprtest.New(t)
 	kinds := map[fn.Kind]int{}
 	for _, f := range fn.Builtins().All() {
 		kinds[f.Kind]++
@@ -16,7 +17,7 @@ func TestEveryFunctionGivesItsExamples(t *testing.T) {
 			t.Errorf("%s needs a doc and an example", f.Name)
 		}
 		for _, example := range f.Examples {
-			if got := b.outcome(example.SQL); got != example.Result || !strings.Contains(example.SQL, f.Name+"(") {
+			if got := b.Outcome(example.SQL); got != example.Result || !strings.Contains(example.SQL, f.Name+"(") {
 				t.Errorf("%s: %s\n got: %s\nwant: %s", f.Name, example.SQL, got, example.Result)
 			}
 		}

@@ -1,4 +1,5 @@
-package expr_test
+// Package exprtest evaluates SQL expressions for tests, which list them with their outcomes.
+package exprtest
 
 import (
 	"fmt"
@@ -25,28 +26,29 @@ func (c columns) Resolve(e syntax.Expr) (int, row.Type, bool, error) {
 	return 0, row.Type{}, false, nil
 }
 
-// bench holds one row, and evaluates SQL over it.
-type bench struct {
+// Bench holds one row, and evaluates SQL over it.
+type Bench struct {
 	t testing.TB
 	expr.Compiler
-	scope columns
-	env   expr.Env
+	Scope columns
+	Env   expr.Env
 	notes []string // nested errors and findings
 }
 
-// newBench makes a row from pairs of a column's name and the SQL of its value.
-func newBench(t testing.TB, definitions ...string) *bench {
-	b := &bench{t: t, Compiler: expr.Compiler{Funcs: fn.Builtins()}}
-	b.env.OnError = func(error) { b.notes = append(b.notes, "logged") }
-	b.env.OnFinding = func(cause, _ string) { b.notes = append(b.notes, cause) }
+// New makes a row from pairs of a column's name and the SQL of its value.
+func New(t testing.TB, definitions ...string) *Bench {
+	b := &Bench{t: t, Compiler: expr.Compiler{Funcs: fn.Builtins()}}
+	b.Env.OnError = func(error) { b.notes = append(b.notes, "logged") }
+	b.Env.OnFinding = func(cause, _ string) { b.notes = append(b.notes, cause) }
 	for definition := range slices.Chunk(definitions, 2) {
 		v, typ := b.constant(definition[1])
-		b.scope, b.env.Row = append(b.scope, row.Field{Name: definition[0], Type: typ}), append(b.env.Row, v)
+		b.Scope, b.Env.Row = append(b.Scope, row.Field{Name: definition[0], Type: typ}), append(b.Env.Row, v)
 	}
 	return b
 }
 
-func (b *bench) parse(sql string) syntax.Expr {
+// Parse parses an expression.
+func (b *Bench) Parse(sql string) syntax.Expr {
 	b.t.Helper()
 	node, err := syntax.ParseExpr(sql)
 	if err != nil {
@@ -55,9 +57,9 @@ func (b *bench) parse(sql string) syntax.Expr {
 	return node
 }
 
-func (b *bench) constant(sql string) (row.Value, row.Type) {
+func (b *Bench) constant(sql string) (row.Value, row.Type) {
 	b.t.Helper()
-	v, typ, err := b.Constant(b.parse(sql))
+	v, typ, err := b.Constant(b.Parse(sql))
 	if err != nil {
 		b.t.Fatalf("%s: %v", sql, err)
 	}
@@ -66,35 +68,36 @@ func (b *bench) constant(sql string) (row.Value, row.Type) {
 
 func show(v row.Value, t row.Type) string { return string(value.AppendText(nil, v, t)) }
 
-// run returns the outcome of an expression: its text, "refused: …" or "error: …", and then any notes in brackets.
+// Run returns the outcome of an expression: its text, "refused: …" or "error: …", and then any notes in brackets.
 // A prefix "WHERE " makes it a predicate and "TYPE " asks for its type. An aggregate is followed by "over" and its rows.
-func (b *bench) run(sql string) string {
+func (b *Bench) Run(sql string) string {
 	b.notes = nil
-	outcome := b.outcome(sql)
+	outcome := b.Outcome(sql)
 	if b.notes != nil {
 		outcome += " " + fmt.Sprint(slices.Compact(b.notes))
 	}
 	return outcome
 }
 
-func (b *bench) outcome(sql string) string {
+// Outcome is Run without the notes.
+func (b *Bench) Outcome(sql string) string {
 	if call, rows, ok := strings.Cut(sql, " over "); ok {
 		return b.aggregate(call, rows)
 	}
 	sql, isPredicate := strings.CutPrefix(sql, "WHERE ")
 	sql, wantsType := strings.CutPrefix(sql, "TYPE ")
-	node := b.parse(sql)
+	node := b.Parse(sql)
 	call, _ := node.(*syntax.Call)
 	explodes := call != nil && b.Funcs.Kind(call.Name) == fn.Table
 	var e *expr.Expr
 	var err error
 	switch {
 	case explodes:
-		e, err = b.TableFunction(call, b.scope)
+		e, err = b.TableFunction(call, b.Scope)
 	case isPredicate:
-		e, err = b.Predicate(node, b.scope)
+		e, err = b.Predicate(node, b.Scope)
 	default:
-		e, err = b.Compile(node, b.scope)
+		e, err = b.Compile(node, b.Scope)
 	}
 	if err != nil {
 		return "refused: " + err.Error()
@@ -102,7 +105,7 @@ func (b *bench) outcome(sql string) string {
 	if wantsType {
 		return e.Type.String()
 	}
-	v, err := e.Eval(&b.env)
+	v, err := e.Eval(&b.Env)
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -121,11 +124,11 @@ func (b *bench) outcome(sql string) string {
 
 // aggregate runs a call over values of x. Its state goes through bytes after each, as an operator's does.
 // The values may go on with "undo" and values to take back, or "merge" and those of a second session.
-func (b *bench) aggregate(sql, rows string) string {
+func (b *Bench) aggregate(sql, rows string) string {
 	rows, undone, _ := strings.Cut(rows, " undo ")
 	rows, merged, _ := strings.Cut(rows, " merge ")
 	_, listType := b.constant("ARRAY[" + rows + "]")
-	a, args, err := b.Aggregate(b.parse(sql).(*syntax.Call), columns{{Name: "X", Type: *listType.Elem}})
+	a, args, err := b.Aggregate(b.Parse(sql).(*syntax.Call), columns{{Name: "X", Type: *listType.Elem}})
 	if err != nil {
 		return "refused: " + err.Error()
 	}
@@ -170,8 +173,8 @@ func (b *bench) aggregate(sql, rows string) string {
 	return show(a.Result(state), a.Type)
 }
 
-// check runs lines of "SQL → outcome". For a refusal or an error, the outcome gives part of the message.
-func (b *bench) check(lines string) {
+// Check runs lines of "SQL → outcome". For a refusal or an error, the outcome gives part of the message.
+func (b *Bench) Check(lines string) {
 	b.t.Helper()
 	for line := range strings.Lines(lines) {
 		if line = strings.TrimSpace(line); line == "" {
@@ -182,7 +185,7 @@ func (b *bench) check(lines string) {
 			b.t.Fatalf("no outcome in %q", line)
 		}
 		want = strings.TrimPrefix(want, " ")
-		got := b.run(sql)
+		got := b.Run(sql)
 		class, part, _ := strings.Cut(want, ": ")
 		isFailure := (class == "refused" || class == "error") && strings.HasPrefix(got, class) && strings.Contains(got, part)
 		if got != want && !isFailure {
