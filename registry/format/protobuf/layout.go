@@ -155,8 +155,13 @@ func spelledOut(f *field, in *message) *field {
 
 // feature returns an edition's setting for a field: its own, or else the file's.
 func (file *file) feature(f *field, name string) string {
-	name = "features." + name
-	return cmp.Or(findOption(f.options, name).text, findOption(file.options, name).text)
+	if file.edition == "" {
+		return ""
+	}
+	in := func(options []option) string {
+		return findOption(findOption(folded(options), "features").members, name).text
+	}
+	return cmp.Or(in(f.options), in(file.options))
 }
 
 func (file *file) packs(f *field) bool {

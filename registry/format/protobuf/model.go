@@ -119,47 +119,6 @@ type method struct {
 	options             []option
 }
 
-// option is an option, or a member of an option's value.
-type option struct {
-	name  string // with its parentheses or brackets
-	value optionValue
-}
-
-// optionValue is a literal, a list or a message.
-type optionValue struct {
-	shape   shape
-	text    string
-	items   []optionValue
-	members []option
-}
-
-type shape uint8
-
-const (
-	bareShape shape = iota // a number, a boolean or an enum value
-	stringShape
-	listShape
-	messageShape
-)
-
-// findOption returns the value of the named option, or the zero value.
-func findOption(options []option, name string) optionValue {
-	for _, o := range options {
-		if o.name == name {
-			return o.value
-		}
-	}
-	return optionValue{}
-}
-
-// elements returns a list's items. Any other value is a list of one.
-func (v optionValue) elements() []optionValue {
-	if v.shape == listShape {
-		return v.items
-	}
-	return []optionValue{v}
-}
-
 // allFields returns the plain fields, then the members of each oneof.
 func (m *message) allFields() []*field {
 	all := slices.Clone(m.fields)

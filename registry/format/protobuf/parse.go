@@ -280,6 +280,9 @@ func (r *treeReader) options(n *ast.CompactOptionsNode) []option {
 }
 
 func (r *treeReader) option(n *ast.OptionNode) option {
+	if r.tooDeep(n, len(n.Name.Parts)) {
+		return option{}
+	}
 	parts := make([]string, len(n.Name.Parts))
 	for i, part := range n.Name.Parts {
 		parts[i] = part.Value()
@@ -316,20 +319,4 @@ func (r *treeReader) optionValue(value ast.ValueNode, depth int) optionValue {
 		return optionValue{text: text}
 	}
 	return optionValue{text: r.tree.NodeInfo(value).RawText()}
-}
-
-// mergeRepeats turns members that share a name into one member with a list.
-func mergeRepeats(members []option) []option {
-	var merged []option
-	places := map[string]int{}
-	for _, m := range members {
-		i, repeated := places[m.name]
-		if !repeated {
-			places[m.name] = len(merged)
-			merged = append(merged, m)
-			continue
-		}
-		merged[i].value = optionValue{shape: listShape, items: append(merged[i].value.elements(), m.value.elements()...)}
-	}
-	return merged
 }

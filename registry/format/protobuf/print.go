@@ -37,11 +37,18 @@ func (p *printer) write(parts ...string) {
 	}
 }
 
-// section prints items, if there are any, after a line end: that ends the line of an
-// opening brace, and leaves a blank line anywhere else.
+// gap ends the line of an opening brace, and leaves a blank line anywhere else. That
+// line is indented like the block's braces.
+func (p *printer) gap() {
+	p.depth--
+	p.write("\n")
+	p.depth++
+}
+
+// section prints items, if there are any, after a gap.
 func section[T any](p *printer, items []T, print func(T)) {
 	if len(items) > 0 {
-		p.write("\n")
+		p.gap()
 	}
 	for _, item := range items {
 		print(item)
@@ -95,7 +102,7 @@ func (p *printer) types(d *declarations) {
 		messages = slices.DeleteFunc(slices.Clone(messages), (*message).isMapEntry)
 	}
 	if len(messages)+len(d.enums) > 0 {
-		p.write("\n")
+		p.gap()
 	}
 	for _, m := range messages {
 		p.block("message "+m.name, func() { p.messageBody(m) })
@@ -180,7 +187,7 @@ func (p *printer) enum(e *enum) {
 		p.reserved(e.reserved, math.MaxInt32)
 		options := p.options(e.options)
 		if len(options)+len(e.values) > 0 {
-			p.write("\n")
+			p.gap()
 		}
 		for _, o := range options {
 			p.optionStatement(o)

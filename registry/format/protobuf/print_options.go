@@ -21,11 +21,7 @@ func (p *printer) options(options []option) []option {
 	if !p.normalize {
 		return options
 	}
-	relative := make([]option, len(options))
-	for i, o := range options {
-		relative[i] = option{strings.Replace(o.name, "(.", "(", 1), o.value}
-	}
-	return ordered(p, relative, compareOptions)
+	return ordered(p, folded(options), compareOptions)
 }
 
 func compareOptions(a, b option) int {

@@ -128,8 +128,7 @@ func (c *compiler) compileText(name, text string) (linker.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	handler := reporter.NewHandler(nil)
-	parsed, err := parser.ResultFromAST(tree, false, handler)
+	parsed, err := parser.ResultFromAST(tree, false, reporter.NewHandler(nil))
 	if err != nil {
 		return nil, err
 	}
@@ -141,10 +140,19 @@ func (c *compiler) compileText(name, text string) (linker.Result, error) {
 		}
 		imports = append(imports, imported)
 	}
-	linked, err := linker.Link(parsed, imports, &c.symbols, handler)
-	if err != nil {
+	linked, err := linker.Link(parsed, imports, &c.symbols, reporter.NewHandler(reporter.NewReporter(passUnknownOptions, nil)))
+	if linked == nil {
 		return nil, err
 	}
 	_, err = options.InterpretOptionsLenient(linked)
 	return linked, err
+}
+
+// passUnknownOptions lets linking go on past an option that nothing declares, which then
+// stays in the descriptor uninterpreted. protocompile has no type for that error.
+func passUnknownOptions(err reporter.ErrorWithPos) error {
+	if strings.Contains(err.Error(), ": unknown extension ") {
+		return nil
+	}
+	return err
 }

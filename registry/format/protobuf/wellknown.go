@@ -177,17 +177,9 @@ const fieldMeta = "(confluent.field_meta)"
 // declaredDecimal returns the DECIMAL that a field's confluent.field_meta describes.
 func declaredDecimal(f *field) row.Type {
 	params := map[string]int{}
-	for _, o := range f.options {
-		entries := findOption(o.value.members, "params")
-		if o.name == fieldMeta+".params" {
-			entries = o.value
-		} else if o.name != fieldMeta && o.name != "(."+fieldMeta[1:] {
-			continue
-		}
-		for _, entry := range entries.elements() {
-			if n, err := strconv.Atoi(findOption(entry.members, "value").text); err == nil && 0 <= n && n <= format.MaxNumberLength {
-				params[findOption(entry.members, "key").text] = n
-			}
+	for _, entry := range findOption(findOption(folded(f.options), fieldMeta).members, "params").elements() {
+		if n, err := strconv.Atoi(findOption(entry.members, "value").text); err == nil && 0 <= n && n <= format.MaxNumberLength {
+			params[findOption(entry.members, "key").text] = n
 		}
 	}
 	return row.DecimalType(cmp.Or(params["precision"], defaultPrecision), params["scale"])
