@@ -31,7 +31,7 @@ async function main() {
 
   assert.deepEqual((await client.listTables()).map((table) => table.name), ["COUNTS"]);
   assert.deepEqual((await client.listQueries()).map((query) => query.id), ["CTAS_COUNTS_0"]);
-  assert.equal((await client.describe("orders")).topic, "orders");
+  assert.equal((await client.describeSource("orders")).topic, "orders");
 
   await client.disconnect();
   console.log("done");

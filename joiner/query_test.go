@@ -1,0 +1,172 @@
+package joiner_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/joiner"
+)
+
+func (h *harness) produce(topic string, records ...*kgo.Record) {
+	h.Helper()
+	if err := h.Produce(h.ctx, topic, 0, records...); err != nil {
+		h.Fatal(err)
+	}
+}
+
+func TestPushQueryStartsWhereThePropertySays(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + "INSERT INTO orders VALUES (1, 10);")
+	h.wantRows("SELECT total FROM orders EMIT CHANGES LIMIT 1;", "10")
+	h.wantRows("SELECT total FROM orders EMIT CHANGES LIMIT 0;")
+
+	h.exec("UNSET 'auto.offset.reset';")
+	rows := h.open("SELECT total FROM orders EMIT CHANGES LIMIT 2;")
+	h.exec("INSERT INTO orders VALUES (1, 20);")
+	h.produce("orders", &kgo.Record{}) // a stream's null value gives no row
+	h.exec("INSERT INTO orders VALUES (1, 30); INSERT INTO orders VALUES (1, 40);")
+	equal(t, h.read(rows, -1), []string{"20", "30"})
+	equal(t, rows.LimitReached(), true)
+}
+
+func TestPushQueryGivesATablesTombstones(t *testing.T) {
+	h := newHarness(t)
+	h.exec(`CREATE TABLE t (id INT PRIMARY KEY, n INT) WITH (kafka_topic='t', value_format='JSON', partitions=1);
+		INSERT INTO t VALUES (1, 5); INSERT INTO t VALUES (1, 0);`)
+	equal(t, h.read(h.open("SELECT * FROM t WHERE n > 0 EMIT CHANGES LIMIT 2;"), -1), []string{"1|5", "1|null|deleted"})
+}
+
+func TestEndingAPushQueryRemovesItsTopics(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + "INSERT INTO orders VALUES (1, 10);")
+	rows := h.open("SELECT total, COUNT(*) FROM orders GROUP BY total EMIT CHANGES;")
+	equal(t, h.read(rows, 1), []string{"10|1"})
+	equal(t, h.queryIDs(), []string{rows.ID + " RUNNING"})
+	h.fails("PAUSE "+rows.ID+";", joiner.Refused, "persistent")
+	equal(t, h.exec("TERMINATE "+rows.ID+";"), joiner.Reply(joiner.Terminated{QueryID: rows.ID}))
+	equal(t, h.read(rows, -1), nil)
+	equal(t, h.topicNames(), []string{"orders"})
+}
+
+func TestOpenQueriesEndWithTheirTopicOrTheEngine(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders)
+	push, printing, log := h.open("SELECT * FROM orders EMIT CHANGES;"), h.open("PRINT orders;"), h.open("SELECT * FROM ksql_processing_log EMIT CHANGES;")
+	h.exec("DROP STREAM orders DELETE TOPIC;")
+	for _, rows := range []*joiner.Rows{push, printing} {
+		if _, err := rows.Next(h.ctx); !strings.Contains(fmt.Sprint(err), "was deleted") {
+			t.Errorf("%s ended with %v", rows.ID, err)
+		}
+	}
+	h.Close()
+	if _, err := log.Next(h.ctx); !errors.Is(err, joiner.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOpenQueriesAreLimited(t *testing.T) {
+	h := newHarness(t, func(c *joiner.Config) { c.Properties = map[string]string{"ksql.max.push.queries": "1"} })
+	h.exec(orders)
+	rows := h.open("SELECT * FROM orders EMIT CHANGES;")
+	h.fails("SELECT * FROM orders EMIT CHANGES;", joiner.TooManyQueries, "ksql.max.push.queries")
+	rows.Close()
+	h.wantRows("SELECT * FROM orders;")
+}
+
+func TestAClientThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + "CREATE STREAM copy AS SELECT * FROM orders;")
+	stuck := h.open("SELECT * FROM orders EMIT CHANGES;")
+	const batches, each = 40, 2000
+	for range batches {
+		records := make([]*kgo.Record, each)
+		for i := range records {
+			records[i] = &kgo.Record{Value: []byte(`{"total": 1}`)}
+		}
+		h.produce("orders", records...)
+		h.settle()
+	}
+	queries := h.Queries()
+	equal(t, queries[0].Written, batches*each)
+	if waiting := len(must(stuck.Next(h.ctx))); waiting > batches*each/4 || queries[1].Read > batches*each/2 {
+		t.Errorf("the stuck query had read %d records and held %d rows", queries[1].Read, waiting)
+	} else {
+		equal(t, waiting+len(h.read(stuck, batches*each-waiting)), batches*each)
+	}
+}
+
+func TestTablePullReadsWhatWasWritten(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + "CREATE TABLE sums AS SELECT id, SUM(total) AS total FROM orders GROUP BY id HAVING SUM(total) < 100;")
+	for i := 1; i <= 20; i++ {
+		h.exec("INSERT INTO orders VALUES (1, 1); INSERT INTO orders VALUES (2, 2);")
+		h.wantRows("SELECT total FROM sums WHERE id = 1;", fmt.Sprint(i))
+	}
+	h.wantRows("SELECT * FROM sums WHERE id IN (2, 3);", "2|40")
+	h.wantRows("SELECT 1 FROM sums LIMIT 1;", "1")
+
+	h.exec(`CREATE OR REPLACE TABLE sums AS SELECT id, SUM(total) AS total, 'new' AS tag FROM orders GROUP BY id HAVING SUM(total) < 100;
+		INSERT INTO orders VALUES (1, 1); INSERT INTO orders VALUES (2, 100);`)
+	h.wantRows("SELECT * FROM sums;", "1|21|new")
+
+	h.exec("PAUSE ALL; INSERT INTO orders VALUES (1, 1);")
+	h.wantRows("SELECT total FROM sums;", "21")
+}
+
+func TestPullsAndStatementsRunTogether(t *testing.T) {
+	h := newHarness(t)
+	const counts = "CREATE TABLE counts AS SELECT id, COUNT(*) FROM orders GROUP BY id;"
+	h.exec(orders + counts + "INSERT INTO orders VALUES (1, 1);")
+	var pullers sync.WaitGroup
+	done := make(chan struct{})
+	for range 3 {
+		pullers.Go(func() {
+			for session := h.NewSession(); ; {
+				rows, err := session.Query(h.ctx, joiner.Script{Text: "SELECT * FROM counts;"})
+				for err == nil {
+					_, err = rows.Next(h.ctx)
+				}
+				if failure, ok := errors.AsType[*joiner.Error](err); !errors.Is(err, io.EOF) && (!ok || failure.Class != joiner.Refused) {
+					t.Error(err)
+				}
+				select {
+				case <-done:
+					return
+				default:
+				}
+			}
+		})
+	}
+	for range 10 {
+		h.exec("DROP TABLE counts DELETE TOPIC;" + counts)
+	}
+	close(done)
+	pullers.Wait()
+	h.wantRows("SELECT * FROM counts;", "1|1")
+}
+
+func TestPrint(t *testing.T) {
+	h := newHarness(t)
+	h.exec(`CREATE STREAM s (id INT KEY, n INT) WITH (kafka_topic='s', value_format='AVRO', partitions=1);
+		CREATE TABLE w WITH (value_format='JSON') AS SELECT id, COUNT(*) AS c FROM s WINDOW SESSION (1 SECOND) GROUP BY id;
+		INSERT INTO s (rowtime, id, n) VALUES (1000, 1, 2);`)
+	fromNow := h.open("PRINT s LIMIT 1;")
+	h.produce("s", &kgo.Record{Value: []byte("two\nlines"), Timestamp: time.UnixMilli(2000)}, &kgo.Record{Timestamp: time.UnixMilli(3000)})
+	second := `rowtime: 1970/01/01 00:00:02.000 Z, key: <null>, value: two\nlines, partition: 0`
+	equal(t, h.read(fromNow, -1), []string{"Key format: unknown", "Value format: KAFKA_STRING", second})
+	equal(t, h.read(h.open("PRINT 's' FROM BEGINNING INTERVAL 2 LIMIT 2;"), -1), []string{
+		"Key format: KAFKA_INT", "Value format: AVRO", `rowtime: 1970/01/01 00:00:01.000 Z, key: 1, value: {"N":2}, partition: 0`,
+		"rowtime: 1970/01/01 00:00:03.000 Z, key: <null>, value: <null>, partition: 0",
+	})
+	equal(t, h.read(h.open("PRINT W FROM BEGINNING LIMIT 1;"), -1), []string{
+		"Key format: SESSION(KAFKA_INT)", "Value format: JSON", `rowtime: 1970/01/01 00:00:01.000 Z, key: [1@1000/1000], value: {"C":1}, partition: 0`,
+	})
+	h.fails("PRINT w;", joiner.Refused, "did you mean W?")
+}
