@@ -8,6 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -15,12 +16,12 @@ import (
 func (*Language) Generate(shape format.Shape) (string, error) {
 	v := generate(datumType(shape))
 	if shape.FullName != "" {
-		v.set("title", newString(shape.FullName))
+		v.Set("title", jsontree.String(shape.FullName))
 	}
 	if !shape.Wrapped {
-		v = newObject(orNull(v))
+		v = jsontree.Object(orNull(v))
 	}
-	return v.String(), nil
+	return string(v.Append(nil)), nil
 }
 
 func datumType(shape format.Shape) row.Type {
@@ -30,24 +31,28 @@ func datumType(shape format.Shape) row.Type {
 	return shape.Columns[0].Type
 }
 
-func orNull(v *value) member { return member{"oneOf", newArray(typed("null", ""), v)} }
+func keyed(key string, v *jsontree.Value) jsontree.Member { return jsontree.Member{Key: key, Value: v} }
 
-func typed(name, connectType string) *value {
-	v := newObject(member{"type", newString(name)})
+func orNull(v *jsontree.Value) jsontree.Member {
+	return keyed("oneOf", jsontree.Array(typed("null", ""), v))
+}
+
+func typed(name, connectType string) *jsontree.Value {
+	v := jsontree.Object(keyed("type", jsontree.String(name)))
 	if connectType != "" {
-		v.set("connect.type", newString(connectType))
+		v.Set("connect.type", jsontree.String(connectType))
 	}
 	return v
 }
 
-func newInt(n int) *value { return &value{kind: jx.Number, text: strconv.Itoa(n)} }
+func newInt(n int) *jsontree.Value { return &jsontree.Value{Kind: jx.Number, Text: strconv.Itoa(n)} }
 
-func logical(name, title, connectType string) *value {
-	return newObject(member{"type", newString(name)}, member{"title", newString(connectTitle + title)},
-		member{"connect.version", newInt(1)}, member{"connect.type", newString(connectType)})
+func logical(name, title, connectType string) *jsontree.Value {
+	return jsontree.Object(keyed("type", jsontree.String(name)), keyed("title", jsontree.String(connectTitle+title)),
+		keyed("connect.version", newInt(1)), keyed("connect.type", jsontree.String(connectType)))
 }
 
-func generate(t row.Type) (v *value) {
+func generate(t row.Type) (v *jsontree.Value) {
 	switch t.Kind {
 	case row.Boolean:
 		v = typed("boolean", "")
@@ -67,21 +72,21 @@ func generate(t row.Type) (v *value) {
 		v = logical("integer", "Time", "int32")
 	case row.Decimal:
 		v = logical("number", "Decimal", "bytes")
-		v.set("connect.parameters", newObject(
-			member{"scale", newString(strconv.Itoa(t.Scale))}, member{connectPrecision, newString(strconv.Itoa(t.Precision))}))
+		v.Set("connect.parameters", jsontree.Object(
+			keyed("scale", jsontree.String(strconv.Itoa(t.Scale))), keyed(connectPrecision, jsontree.String(strconv.Itoa(t.Precision)))))
 	case row.Array:
 		v = typed("array", "")
-		v.set("items", newObject(orNull(generate(*t.Elem))))
+		v.Set("items", jsontree.Object(orNull(generate(*t.Elem))))
 	case row.Map:
 		v = typed("object", "map")
-		v.set("additionalProperties", newObject(orNull(generate(*t.Elem))))
+		v.Set("additionalProperties", jsontree.Object(orNull(generate(*t.Elem))))
 	case row.Struct:
-		properties := newObject()
+		properties := jsontree.Object()
 		for i, f := range t.Fields {
-			properties.set(f.Name, newObject(member{"connect.index", newInt(i)}, orNull(generate(f.Type))))
+			properties.Set(f.Name, jsontree.Object(keyed("connect.index", newInt(i)), orNull(generate(f.Type))))
 		}
 		v = typed("object", "")
-		v.set("properties", properties)
+		v.Set("properties", properties)
 	default:
 		v = typed("string", "")
 	}

@@ -159,7 +159,7 @@ func (c *comparison) compareResolved(w, r *node) problems {
 
 // isBytes reports whether Kafka Connect wrote n for bytes. Its decimals were once
 // strings and are now numbers.
-func isBytes(n *node) bool { return n.source.get("connect.type").str() == "bytes" }
+func isBytes(n *node) bool { return n.source.Get("connect.type").Str() == "bytes" }
 
 func (c *comparison) typeChanged(kind string, w, r *node) problems {
 	before, after := c.oldAndNew(w.describe(), r.describe())

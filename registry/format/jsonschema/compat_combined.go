@@ -49,7 +49,7 @@ func (n *node) distinctMembers() []*node {
 		seen := map[string]bool{}
 		for _, m := range n.members {
 			if m.source != nil && m.source != n.source {
-				text := m.source.print(canonical)
+				text := canonical(m.source)
 				if seen[text] {
 					continue
 				}

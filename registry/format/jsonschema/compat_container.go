@@ -179,7 +179,7 @@ func (c *comparison) arrays(w, r *node) (ps problems) {
 	}
 	ps.add(c.rest(w.rest, r.rest, "additionalItems", false))
 	ps.add(c.bounds(w, r, "maxItems", "minItems", "maxContains", "minContains"))
-	if unique := r.source.get("uniqueItems"); unique.isTrue() && !w.source.get("uniqueItems").isTrue() {
+	if unique := r.source.Get("uniqueItems"); unique.IsTrue() && !w.source.Get("uniqueItems").IsTrue() {
 		ps.add(c.added("uniqueItems", unique), "uniqueItems")
 	}
 	return ps

@@ -7,15 +7,17 @@ import (
 	"unicode"
 
 	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 func (c *comparison) strings(w, r *node) problems {
 	ps := c.bounds(w, r, "maxLength", "minLength")
-	switch had, has := w.source.get("pattern"), r.source.get("pattern"); {
+	switch had, has := w.source.Get("pattern"), r.source.Get("pattern"); {
 	case has == nil:
 	case had == nil:
 		ps.add(c.added("pattern", has), "pattern")
-	case had.text != has.text:
+	case had.Text != has.Text:
 		ps.add(c.changed("PATTERN_CHANGED", "pattern", had, has, "which cannot be shown to accept the same strings"), "pattern")
 	}
 	return ps
@@ -24,9 +26,9 @@ func (c *comparison) strings(w, r *node) problems {
 func (c *comparison) numbers(w, r *node) problems {
 	ps := c.bounds(w, r, "maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum")
 	const keyword = "multipleOf"
-	switch had, has := w.source.get(keyword), r.source.get(keyword); {
-	case has.number() == nil:
-	case had.number() == nil:
+	switch had, has := w.source.Get(keyword), r.source.Get(keyword); {
+	case numberOf(has) == nil:
+	case numberOf(had) == nil:
 		ps.add(c.added(keyword, has), keyword)
 	case !divides(has, had):
 		kind := "MULTIPLE_OF_CHANGED"
@@ -41,9 +43,9 @@ func (c *comparison) numbers(w, r *node) problems {
 	return ps
 }
 
-func divides(divisor, n *value) bool {
-	d, ok := new(big.Rat).SetString(divisor.text)
-	m, ok2 := new(big.Rat).SetString(n.text)
+func divides(divisor, n *jsontree.Value) bool {
+	d, ok := new(big.Rat).SetString(divisor.Text)
+	m, ok2 := new(big.Rat).SetString(n.Text)
 	return ok && ok2 && d.Sign() != 0 && m.Quo(m, d).IsInt()
 }
 
@@ -52,12 +54,12 @@ func (c *comparison) enums(w, r *node) problems {
 	keyword, read := r.values()
 	unmatched, known := map[string]bool{}, map[string]bool{}
 	for _, v := range read {
-		key := v.print(canonical)
+		key := canonical(v)
 		unmatched[key], known[key] = true, true
 	}
-	var lost []*value
+	var lost []*jsontree.Value
 	for _, v := range written {
-		key := v.print(canonical)
+		key := canonical(v)
 		if delete(unmatched, key); !known[key] {
 			lost = append(lost, v)
 		}
@@ -69,7 +71,7 @@ func (c *comparison) enums(w, r *node) problems {
 	if len(unmatched) > 0 {
 		kind = "ENUM_ARRAY_CHANGED"
 	}
-	values := newArray(lost...).excerpt()
+	values := jsontree.Array(lost...).String()
 	return problem(kind, fmt.Sprintf("the %s schema does not accept the values %s", c.reader, values),
 		c.either(`keep these values in an "enum"`, "leave these values out until every reader accepts them")).under("/" + keyword)
 }
@@ -83,10 +85,10 @@ func (c *comparison) bounds(w, r *node, keywords ...string) (ps problems) {
 			tighter, change = -1, "_DECREASED"
 		}
 		switch {
-		case has.number() == nil:
-		case had.number() == nil:
+		case numberOf(has) == nil:
+		case numberOf(had) == nil:
 			ps.add(c.added(keyword, has), keyword)
-		case has.number().Cmp(had.number()) == tighter:
+		case numberOf(has).Cmp(numberOf(had)) == tighter:
 			ps.add(c.changed(upperSnake(keyword)+change, keyword, had, has, fmt.Sprintf("so the %s schema is stricter", c.reader)), keyword)
 		}
 	}
@@ -94,26 +96,26 @@ func (c *comparison) bounds(w, r *node, keywords ...string) (ps problems) {
 }
 
 // bound returns a limit that is in force.
-func (n *node) bound(keyword string) *value {
-	v := n.source.get(keyword)
+func (n *node) bound(keyword string) *jsontree.Value {
+	v := n.source.Get(keyword)
 	switch {
 	case n.draft < firstDraft(keyword):
 		return nil
-	case v == nil && keyword == "minContains" && n.source.get("contains") != nil:
-		return &value{kind: jx.Number, text: "1"}
+	case v == nil && keyword == "minContains" && n.source.Get("contains") != nil:
+		return &jsontree.Value{Kind: jx.Number, Text: "1"}
 	}
 	return v
 }
 
 // added is the problem of a restriction that only the reader has.
-func (c *comparison) added(keyword string, v *value) problems {
-	setting := fmt.Sprintf("%q: %s", keyword, v.excerpt())
+func (c *comparison) added(keyword string, v *jsontree.Value) problems {
+	setting := fmt.Sprintf("%q: %s", keyword, v.String())
 	return problem(upperSnake(keyword)+"_ADDED", fmt.Sprintf("only the %s schema has %s, which %s records need not meet", c.reader, setting, c.writer),
 		c.either("remove ", "keep ")+setting)
 }
 
-func (c *comparison) changed(kind, keyword string, writers, readers *value, why string) problems {
-	before, after := c.oldAndNew(writers.excerpt(), readers.excerpt())
+func (c *comparison) changed(kind, keyword string, writers, readers *jsontree.Value, why string) problems {
+	before, after := c.oldAndNew(writers.String(), readers.String())
 	return problem(kind, fmt.Sprintf("%q changed from %s to %s, %s", keyword, before, after, why), fmt.Sprintf("keep %q: %s", keyword, before))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -85,11 +86,11 @@ func (n *node) deriveForm(steps *int) form {
 }
 
 func (n *node) scalarType() row.Type {
-	title, connectType := n.source.get("title").str(), n.source.get("connect.type").str()
+	title, connectType := n.source.Get("title").Str(), n.source.Get("connect.type").Str()
 	switch {
 	case title == connectTitle+"Decimal":
 		parameter := func(name string) int {
-			v, _ := strconv.Atoi(cmp.Or(n.source.get("connect.parameters").get(name), newNull()).text)
+			v, _ := strconv.Atoi(cmp.Or(n.source.Get("connect.parameters").Get(name), jsontree.Null()).Text)
 			return min(max(v, 0), format.MaxNumberLength)
 		}
 		return row.DecimalType(cmp.Or(parameter(connectPrecision), defaultPrecision), parameter("scale"))
@@ -119,11 +120,11 @@ func (n *node) scalarType() row.Type {
 
 func (n *node) enumForm() form {
 	_, values := n.values()
-	return form{typ: row.String.Type(), nullable: slices.ContainsFunc(values, func(v *value) bool { return v.is(jx.Null) })}
+	return form{typ: row.String.Type(), nullable: slices.ContainsFunc(values, func(v *jsontree.Value) bool { return v.Is(jx.Null) })}
 }
 
 func (n *node) objectForm() form {
-	if n.source.get("connect.type").str() == "map" && n.rest.schema != nil {
+	if n.source.Get("connect.type").Str() == "map" && n.rest.schema != nil {
 		return form{typ: row.Map.Type(), origin: n, elem: n.rest.schema}
 	}
 	f := form{typ: row.Struct.Type(), origin: n}
@@ -131,7 +132,7 @@ func (n *node) objectForm() form {
 	for i, p := range n.properties {
 		f.fields = append(f.fields, field{p.name, p.node, n.required[p.name]})
 		position[p.name] = i
-		if index, err := strconv.Atoi(cmp.Or(p.source.get("connect.index"), newNull()).text); err == nil {
+		if index, err := strconv.Atoi(cmp.Or(p.source.Get("connect.index"), jsontree.Null()).Text); err == nil {
 			position[p.name] = index
 		}
 	}
@@ -143,7 +144,7 @@ func (n *node) arrayForm() form {
 	if n.items == nil {
 		return form{}
 	}
-	if entry := n.items.resolved(); n.source.get("connect.type").str() == "map" && entry.byName["key"] != nil && entry.byName["value"] != nil {
+	if entry := n.items.resolved(); n.source.Get("connect.type").Str() == "map" && entry.byName["key"] != nil && entry.byName["value"] != nil {
 		return form{typ: row.Map.Type(), origin: n, elem: entry.byName["value"], pairs: true}
 	}
 	return form{typ: row.Array.Type(), origin: n, elem: n.items}

@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 const (
 	maxTextBytes = 4 << 20 // of one document
-	maxDepth     = 500     // of arrays and objects
 	maxTypeDepth = 100     // of SQL types
 )
 
@@ -38,11 +38,7 @@ func (*Language) Parse(src format.Source, opts format.ParseOptions) (format.Sche
 		return nil, err
 	}
 	s := &schema{docs: docs, root: root}
-	if opts.Normalize {
-		s.text = docs.root.print(sorted)
-	} else {
-		s.text = docs.root.print(stored)
-	}
+	s.text = jsontree.Style{Sorted: opts.Normalize, Number: appendAsJava}.Print(docs.root)
 	s.validator = sync.OnceValues(s.compileValidator)
 	return s, nil
 }
@@ -59,13 +55,13 @@ var (
 	_ format.RowSchema   = (*schema)(nil)
 )
 
-func parseDocument(text string) (*value, error) {
+func parseDocument(text string) (*jsontree.Value, error) {
 	if len(text) > maxTextBytes {
 		return nil, fmt.Errorf("the schema has %d bytes and the limit is %d: split it into references", len(text), maxTextBytes)
 	}
-	v, err := parseJSON([]byte(text))
+	v, err := jsontree.Parse([]byte(text))
 	if err == nil && !isSchema(v) {
-		err = fmt.Errorf(`a schema is an object or a boolean, such as {"type":"string"}, but this is %s`, v.excerpt())
+		err = fmt.Errorf(`a schema is an object or a boolean, such as {"type":"string"}, but this is %s`, v.String())
 	}
 	return v, err
 }

@@ -51,10 +51,10 @@ func TestRefusals(t *testing.T) {
 		text, want string
 		stored     bool // a registry may hold it all the same
 	}{
-		{``, "empty", false},
-		{`{"type":}`, "not valid JSON at byte 9", false},
+		{``, "not valid JSON", false},
+		{`{"type":}`, "not valid JSON at line 1, column 9", false},
 		{`"string"`, "an object or a boolean", false},
-		{strings.Repeat(`{"not":`, 5000) + `{}` + strings.Repeat(`}`, 5000), "nested more than 500 deep", false},
+		{strings.Repeat(`{"not":`, 5000) + `{}` + strings.Repeat(`}`, 5000), "nested more than 1000 levels deep", false},
 		{strings.Repeat(" ", maxTextBytes+1), "limit", false},
 		{`{"properties":{"a":{"type":"int"}}}`, `#/properties/a/type: "int" is not a type`, true},
 		{`{"properties":{"a":"string"}}`, `#/properties/a: found "string" where a schema`, true},

@@ -3,10 +3,9 @@ package jsonschema
 import (
 	"slices"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/go-faster/jx"
 
-	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // firstDraft returns the draft that brought a keyword in.
@@ -41,18 +40,18 @@ func keywordsOf(typeName string) []string {
 }
 
 func (b builder) checkKeywords() {
-	if b.has("$ref") && b.scope.draft < draft2019 && b.get("$ref").is(jx.String) {
+	if b.has("$ref") && b.scope.draft < draft2019 && b.get("$ref").Is(jx.String) {
 		return
 	}
-	for _, m := range b.source.members {
-		if !b.has(m.key) {
+	for _, m := range b.source.Members {
+		if !b.has(m.Key) {
 			continue
 		}
-		if want := wantedForm(m.key, m.value, b.scope.draft); want != "" {
-			b.fail(b.at.in(m.key), "found %s where %s is needed", m.excerpt(), want)
+		if want := wantedForm(m.Key, m.Value, b.scope.draft); want != "" {
+			b.fail(b.at.in(m.Key), "found %s where %s is needed", m.String(), want)
 		}
 	}
-	if text := b.get("pattern").str(); text != "" {
+	if text := b.get("pattern").Str(); text != "" {
 		if _, err := compilePattern(text); err != nil {
 			b.fail(b.at.in("pattern"), "%v", err)
 		}
@@ -60,7 +59,7 @@ func (b builder) checkKeywords() {
 }
 
 // wantedForm says what a keyword's value must be, if v is not that.
-func wantedForm(keyword string, v *value, draft int) string {
+func wantedForm(keyword string, v *jsontree.Value, draft int) string {
 	unless := func(ok bool, want string) string {
 		if ok {
 			return ""
@@ -69,45 +68,27 @@ func wantedForm(keyword string, v *value, draft int) string {
 	}
 	switch keyword {
 	case "$ref", "pattern", "format", "title", "description":
-		return unless(v.is(jx.String), "a string")
+		return unless(v.Is(jx.String), "a string")
 	case "uniqueItems":
-		return unless(v.is(jx.Bool), "true or false")
+		return unless(v.Is(jx.Bool), "true or false")
 	case "enum", "allOf", "anyOf", "oneOf", "prefixItems":
-		return unless(v.is(jx.Array), "an array")
+		return unless(v.Is(jx.Array), "an array")
 	case "properties", "patternProperties", "dependencies", "dependentRequired", "dependentSchemas":
-		return unless(v.is(jx.Object), "an object")
+		return unless(v.Is(jx.Object), "an object")
 	case "required":
-		return unless(v.is(jx.Array) && !slices.ContainsFunc(v.items, func(name *value) bool { return !name.is(jx.String) }),
+		return unless(v.Is(jx.Array) && !slices.ContainsFunc(v.Items, func(name *jsontree.Value) bool { return !name.Is(jx.String) }),
 			"an array of property names, beside \"properties\",")
 	case "exclusiveMinimum", "exclusiveMaximum":
 		if draft == draft4 {
-			return unless(v.is(jx.Bool), "true or false")
+			return unless(v.Is(jx.Bool), "true or false")
 		}
-		return unless(v.number() != nil, "a number")
+		return unless(numberOf(v) != nil, "a number")
 	case "minimum", "maximum":
-		return unless(v.number() != nil, "a number")
+		return unless(numberOf(v) != nil, "a number")
 	case "multipleOf":
-		return unless(v.number() != nil && v.number().Sign() > 0, "a number above 0")
+		return unless(numberOf(v) != nil && numberOf(v).Sign() > 0, "a number above 0")
 	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
-		return unless(v.isWhole(), "a whole number")
+		return unless(isWhole(v), "a whole number")
 	}
 	return ""
-}
-
-// number returns a number exactly, and nil for any other value.
-func (v *value) number() *apd.Decimal {
-	if !v.is(jx.Number) {
-		return nil
-	}
-	d, _ := format.ParseDecimal([]byte(v.text))
-	return d
-}
-
-func (v *value) isWhole() bool {
-	d := v.number()
-	if d == nil {
-		return false
-	}
-	d.Reduce(d)
-	return d.Exponent >= 0
 }

@@ -6,12 +6,14 @@ import (
 	"strconv"
 
 	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // load builds the nodes of a schema. It returns the first fault that it finds, with
 // a root that is whole all the same.
 func load(docs *documents) (*node, error) {
-	l := loader{docs: docs, nodes: map[*value]*node{}}
+	l := loader{docs: docs, nodes: map[*jsontree.Value]*node{}}
 	root := l.node(docs.root, &path{step: "#"})
 	// A queue, not recursion: a chain of $refs can be far longer than any nesting.
 	for i := 0; i < len(l.refs); i++ {
@@ -19,7 +21,7 @@ func load(docs *documents) (*node, error) {
 		target, err := docs.resolve(r.text, r.scope)
 		if err != nil {
 			l.fail(r.at, "%v", err)
-			target = newObject()
+			target = jsontree.Object()
 		}
 		r.node.target = l.node(target, &path{step: r.text})
 	}
@@ -29,7 +31,7 @@ func load(docs *documents) (*node, error) {
 
 type loader struct {
 	docs  *documents
-	nodes map[*value]*node
+	nodes map[*jsontree.Value]*node
 	refs  []pendingRef
 	err   error
 }
@@ -80,21 +82,21 @@ func (l *loader) shortenRefs() {
 	}
 }
 
-func (l *loader) node(v *value, at *path) *node {
+func (l *loader) node(v *jsontree.Value, at *path) *node {
 	if l.nodes[v] == nil {
 		l.nodes[v] = l.build(v, at)
 	}
 	return l.nodes[v]
 }
 
-func (l *loader) build(v *value, at *path) *node {
+func (l *loader) build(v *jsontree.Value, at *path) *node {
 	switch {
-	case v.is(jx.Bool) && !v.isTrue():
+	case v.Is(jx.Bool) && !v.IsTrue():
 		return &node{kind: neverKind}
 	case !isSchema(v):
-		l.fail(at, "found %s where a schema is needed: an object or a boolean", v.excerpt())
+		l.fail(at, "found %s where a schema is needed: an object or a boolean", v.String())
 		return &node{kind: anyKind}
-	case len(v.members) == 0:
+	case len(v.Members) == 0:
 		return &node{kind: anyKind}
 	}
 	b := builder{loader: l, source: v, scope: l.docs.scopes[v], at: at}
@@ -112,7 +114,7 @@ func (l *loader) build(v *value, at *path) *node {
 // builder builds the nodes of one object.
 type builder struct {
 	*loader
-	source *value
+	source *jsontree.Value
 	scope  *scope
 	at     *path
 }
@@ -120,11 +122,11 @@ type builder struct {
 func (b builder) new(k kind) *node { return &node{kind: k, source: b.source, draft: b.scope.draft} }
 
 // get returns a keyword's value, if the draft has that keyword.
-func (b builder) get(keyword string) *value {
+func (b builder) get(keyword string) *jsontree.Value {
 	if b.scope.draft < firstDraft(keyword) {
 		return nil
 	}
-	return b.source.get(keyword)
+	return b.source.Get(keyword)
 }
 
 func (b builder) has(keywords ...string) bool {
@@ -135,7 +137,7 @@ func (b builder) child(keyword string) *node { return b.node(b.get(keyword), b.a
 
 func (b builder) children(keyword string) []*node {
 	var nodes []*node
-	for i, item := range b.get(keyword).elements() {
+	for i, item := range b.get(keyword).Elements() {
 		nodes = append(nodes, b.node(item, b.at.in(keyword).in(strconv.Itoa(i))))
 	}
 	return nodes
@@ -143,8 +145,8 @@ func (b builder) children(keyword string) []*node {
 
 func (b builder) namedChildren(keyword string) []named {
 	var nodes []named
-	for _, m := range b.get(keyword).entries() {
-		nodes = append(nodes, named{m.key, b.node(m.value, b.at.in(keyword).in(m.key))})
+	for _, m := range b.get(keyword).Entries() {
+		nodes = append(nodes, named{m.Key, b.node(m.Value, b.at.in(keyword).in(m.Key))})
 	}
 	return nodes
 }
@@ -159,9 +161,9 @@ func (b builder) combined(combinator string, members []*node) *node {
 func (b builder) parts() []*node {
 	var parts []*node
 	for _, keyword := range []string{"$ref", "$recursiveRef", "$dynamicRef"} {
-		if ref := b.get(keyword); ref.is(jx.String) {
+		if ref := b.get(keyword); ref.Is(jx.String) {
 			parts = append(parts, b.new(refKind))
-			b.refs = append(b.refs, pendingRef{parts[len(parts)-1], ref.text, b.scope, b.at.in(keyword)})
+			b.refs = append(b.refs, pendingRef{parts[len(parts)-1], ref.Text, b.scope, b.at.in(keyword)})
 		}
 	}
 	if len(parts) > 0 && b.scope.draft < draft2019 { // these drafts ignore what stands beside a $ref
@@ -196,11 +198,11 @@ func (b builder) parts() []*node {
 func (b builder) types() []*node {
 	var nodes []*node
 	switch t := b.get("type"); {
-	case t.is(jx.Array):
+	case t.Is(jx.Array):
 		seen := map[string]bool{}
-		for _, name := range t.items {
-			if !seen[name.text] {
-				seen[name.text] = true
+		for _, name := range t.Items {
+			if !seen[name.Text] {
+				seen[name.Text] = true
 				nodes = append(nodes, b.typed(name))
 			}
 		}
@@ -210,14 +212,14 @@ func (b builder) types() []*node {
 	}
 	for _, name := range []string{"array", "object", "number", "string"} {
 		if b.has(keywordsOf(name)...) {
-			nodes = append(nodes, b.typed(newString(name)))
+			nodes = append(nodes, b.typed(jsontree.String(name)))
 		}
 	}
 	return nodes
 }
 
-func (b builder) typed(name *value) *node {
-	switch name.str() {
+func (b builder) typed(name *jsontree.Value) *node {
+	switch name.Str() {
 	case "null":
 		return b.new(nullKind)
 	case "boolean":
@@ -226,14 +228,14 @@ func (b builder) typed(name *value) *node {
 		return b.new(stringKind)
 	case "integer", "number":
 		n := b.new(numberKind)
-		n.integer = name.text == "integer"
+		n.integer = name.Text == "integer"
 		return n
 	case "object":
 		return b.object()
 	case "array":
 		return b.array()
 	}
-	b.fail(b.at.in("type"), "%s is not a type: use object, array, string, integer, number, boolean or null", name.excerpt())
+	b.fail(b.at.in("type"), "%s is not a type: use object, array, string, integer, number, boolean or null", name.String())
 	return b.new(anyKind)
 }
 
@@ -243,8 +245,8 @@ func (b builder) object() *node {
 	for _, p := range n.properties {
 		n.byName[p.name] = p.node
 	}
-	for _, name := range b.get("required").elements() {
-		n.required[name.str()] = true
+	for _, name := range b.get("required").Elements() {
+		n.required[name.Str()] = true
 	}
 	for _, p := range b.namedChildren("patternProperties") {
 		if pattern, err := compilePattern(p.name); err != nil {
@@ -254,13 +256,13 @@ func (b builder) object() *node {
 		}
 	}
 	for _, keyword := range []string{"dependencies", "dependentRequired", "dependentSchemas"} {
-		for _, m := range b.get(keyword).entries() {
-			d := dependency{name: m.key}
-			for _, name := range m.items {
-				d.names = append(d.names, name.str())
+		for _, m := range b.get(keyword).Entries() {
+			d := dependency{name: m.Key}
+			for _, name := range m.Items {
+				d.names = append(d.names, name.Str())
 			}
-			if !m.is(jx.Array) {
-				d.schema = b.node(m.value, b.at.in(keyword).in(m.key))
+			if !m.Is(jx.Array) {
+				d.schema = b.node(m.Value, b.at.in(keyword).in(m.Key))
 			}
 			n.dependencies = append(n.dependencies, d)
 		}
@@ -273,9 +275,9 @@ func (b builder) array() *node {
 	n := b.new(arrayKind)
 	items, additional := b.get("items"), "additionalItems"
 	switch {
-	case b.has("prefixItems") || b.scope.draft >= draft2020 && items.is(jx.Bool):
+	case b.has("prefixItems") || b.scope.draft >= draft2020 && items.Is(jx.Bool):
 		n.tuple, additional = b.children("prefixItems"), "items"
-	case items.is(jx.Array):
+	case items.Is(jx.Array):
 		n.tuple = b.children("items")
 	case items != nil:
 		n.items = b.child("items")
@@ -287,8 +289,8 @@ func (b builder) array() *node {
 // rest reads the first of the keywords that is there: it leaves nothing for the second.
 func (b builder) rest(keywords ...string) rest {
 	for _, keyword := range keywords {
-		if v := b.get(keyword); v.is(jx.Bool) {
-			return rest{keyword: keyword, forbidden: !v.isTrue()}
+		if v := b.get(keyword); v.Is(jx.Bool) {
+			return rest{keyword: keyword, forbidden: !v.IsTrue()}
 		} else if v != nil {
 			return rest{keyword: keyword, schema: b.child(keyword)}
 		}

@@ -3,6 +3,8 @@ package jsonschema
 import (
 	"slices"
 	"sync"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // node is a schema as Confluent compares it. Each node says one kind of thing, so an
@@ -10,7 +12,7 @@ import (
 // types an anyOf.
 type node struct {
 	kind   kind
-	source *value // the keywords that it came from
+	source *jsontree.Value // the keywords that it came from
 	draft  int
 
 	integer    bool    // numberKind
@@ -89,19 +91,19 @@ func (n *node) resolved() *node {
 }
 
 // annotation returns a keyword of n, or of what it refers to.
-func (n *node) annotation(keyword string) *value {
-	if v := n.source.get(keyword); v != nil {
+func (n *node) annotation(keyword string) *jsontree.Value {
+	if v := n.source.Get(keyword); v != nil {
 		return v
 	}
-	return n.resolved().source.get(keyword)
+	return n.resolved().source.Get(keyword)
 }
 
 // values returns the values of an enum, or the one of a const.
-func (n *node) values() (keyword string, values []*value) {
-	if v := n.source.get("const"); v != nil {
-		return "const", []*value{v}
+func (n *node) values() (keyword string, values []*jsontree.Value) {
+	if v := n.source.Get("const"); v != nil {
+		return "const", []*jsontree.Value{v}
 	}
-	return "enum", n.source.get("enum").elements()
+	return "enum", n.source.Get("enum").Elements()
 }
 
 // isOpen reports whether an object accepts any other property with any value.
@@ -119,8 +121,8 @@ func (n *node) covering(name string) *node {
 func (n *node) describe() string {
 	switch n.kind {
 	case combinedKind:
-		if n.source.get(n.combinator) == nil { // not written as such
-			return n.source.excerpt()
+		if n.source.Get(n.combinator) == nil { // not written as such
+			return n.source.String()
 		}
 		return n.combinator
 	case numberKind:

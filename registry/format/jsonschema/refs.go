@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // rootURL is where a schema without an $id is taken to be. Nothing can fetch it.
@@ -25,22 +26,22 @@ const (
 
 // documents holds a schema and its references, and finds what a $ref means.
 type documents struct {
-	root       *value
-	references []member
-	resources  map[string]*value // by URL
-	anchors    map[anchor]*value
-	scopes     map[*value]*scope // of every object
+	root       *jsontree.Value
+	references []jsontree.Member
+	resources  map[string]*jsontree.Value // by URL
+	anchors    map[anchor]*jsontree.Value
+	scopes     map[*jsontree.Value]*scope // of every object
 }
 
 // scope is what a schema inherits from those around it.
 type scope struct {
 	base     *url.URL
-	resource *value // what "#" means
+	resource *jsontree.Value // what "#" means
 	draft    int
 }
 
 type anchor struct {
-	resource *value
+	resource *jsontree.Value
 	name     string
 }
 
@@ -49,7 +50,7 @@ func newDocuments(src format.Source) (*documents, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &documents{root: root, resources: map[string]*value{}, anchors: map[anchor]*value{}, scopes: map[*value]*scope{}}
+	d := &documents{root: root, resources: map[string]*jsontree.Value{}, anchors: map[anchor]*jsontree.Value{}, scopes: map[*jsontree.Value]*scope{}}
 	base, _ := url.Parse(rootURL)
 	outer := d.add(root, base, draft7)
 	for _, ref := range src.References {
@@ -58,7 +59,7 @@ func newDocuments(src format.Source) (*documents, error) {
 			return nil, fmt.Errorf("reference %s: %w", ref.Name, err)
 		}
 		name, _, _ := strings.Cut(ref.Name, "#")
-		d.references = append(d.references, member{name, doc})
+		d.references = append(d.references, keyed(name, doc))
 		d.add(doc, resolveURL(outer.base, name), outer.draft)
 	}
 	return d, nil
@@ -72,8 +73,8 @@ func resolveURL(base *url.URL, ref string) *url.URL {
 	return base.ResolveReference(u)
 }
 
-func (d *documents) add(doc *value, at *url.URL, draft int) *scope {
-	s := &scope{base: at, resource: doc, draft: cmp.Or(draftOf(doc.get("$schema").str()), draft)}
+func (d *documents) add(doc *jsontree.Value, at *url.URL, draft int) *scope {
+	s := &scope{base: at, resource: doc, draft: cmp.Or(draftOf(doc.Get("$schema").Str()), draft)}
 	d.register(s)
 	d.scopes[doc] = s
 	d.scan(doc, s)
@@ -106,48 +107,48 @@ func (s *scope) idKeyword() string {
 const maxURLBytes = 2048
 
 // scan notes the scope of each object, and each $id and anchor.
-func (d *documents) scan(v *value, s *scope) {
-	if v.is(jx.Object) {
-		address, name, _ := strings.Cut(v.get(s.idKeyword()).str(), "#")
+func (d *documents) scan(v *jsontree.Value, s *scope) {
+	if v.Is(jx.Object) {
+		address, name, _ := strings.Cut(v.Get(s.idKeyword()).Str(), "#")
 		if address != "" && len(address)+len(s.base.Path) <= maxURLBytes {
 			s = &scope{base: resolveURL(s.base, address), resource: v, draft: s.draft}
 			d.register(s)
 		}
-		for _, name := range []string{name, v.get("$anchor").str(), v.get("$dynamicAnchor").str()} {
+		for _, name := range []string{name, v.Get("$anchor").Str(), v.Get("$dynamicAnchor").Str()} {
 			if name != "" {
 				d.anchors[anchor{s.resource, name}] = v
 			}
 		}
 		d.scopes[v] = s
 	}
-	for _, m := range v.members {
-		d.scan(m.value, s)
+	for _, m := range v.Members {
+		d.scan(m.Value, s)
 	}
-	for _, item := range v.items {
+	for _, item := range v.Items {
 		d.scan(item, s)
 	}
 }
 
 // find returns the document at a URL, or else the reference whose name is the longest ending of it.
-func (d *documents) find(address string) *value {
+func (d *documents) find(address string) *jsontree.Value {
 	if doc := d.resources[address]; doc != nil {
 		return doc
 	}
-	var best member
+	var best jsontree.Member
 	for _, ref := range d.references {
-		if name := strings.TrimLeft(ref.key, "./"); len(name) > len(best.key) && strings.HasSuffix(address, "/"+name) {
-			best = member{name, ref.value}
+		if name := strings.TrimLeft(ref.Key, "./"); len(name) > len(best.Key) && strings.HasSuffix(address, "/"+name) {
+			best = keyed(name, ref.Value)
 		}
 	}
-	return best.value
+	return best.Value
 }
 
 // resolve returns the schema that a $ref in scope s means.
-func (d *documents) resolve(ref string, s *scope) (*value, error) {
+func (d *documents) resolve(ref string, s *scope) (*jsontree.Value, error) {
 	address, fragment, _ := strings.Cut(ref, "#")
 	doc := s.resource
 	if draftOf(address) != 0 {
-		return newObject(), nil // any schema: nothing to compare, and no column
+		return jsontree.Object(), nil // any schema: nothing to compare, and no column
 	}
 	if address != "" {
 		if doc = d.find(resolveURL(s.base, address).String()); doc == nil {
@@ -168,15 +169,15 @@ func (d *documents) resolve(ref string, s *scope) (*value, error) {
 }
 
 // follow returns the value at a JSON pointer, or nil.
-func follow(v *value, pointer string) *value {
+func follow(v *jsontree.Value, pointer string) *jsontree.Value {
 	for _, token := range strings.Split(pointer, "/")[1:] {
-		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(v.elements()) {
-			v = v.items[i]
+		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(v.Elements()) {
+			v = v.Items[i]
 		} else {
-			v = v.get(strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
+			v = v.Get(strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
 		}
 	}
 	return v
 }
 
-func isSchema(v *value) bool { return v.is(jx.Object) || v.is(jx.Bool) }
+func isSchema(v *jsontree.Value) bool { return v.Is(jx.Object) || v.Is(jx.Bool) }

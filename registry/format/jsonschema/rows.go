@@ -8,6 +8,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -31,11 +32,11 @@ type reshapingReader struct {
 }
 
 func (r reshapingReader) Read(dst row.Row, payload []byte) (null bool, err error) {
-	v, err := parseJSON(payload)
+	v, err := jsontree.Parse(payload)
 	if err != nil {
 		return false, err
 	}
-	return r.plain.Read(dst, toConnect(r.root, v, false, 0).append(nil, asWritten))
+	return r.plain.Read(dst, toConnect(r.root, v, false).Append(nil))
 }
 
 // NewWriter writes as the JSON format does, under the schema's names. A null is left
@@ -149,8 +150,8 @@ func (b *binder) fields(f *form, t row.Type) (row.Type, error) {
 }
 
 // defaultValue returns a default other than null, if there is one.
-func (n *node) defaultValue() *value {
-	if v := n.annotation("default"); !v.is(jx.Null) {
+func (n *node) defaultValue() *jsontree.Value {
+	if v := n.annotation("default"); !v.Is(jx.Null) {
 		return v
 	}
 	return nil
@@ -172,9 +173,9 @@ func (s *schema) ToJSON(dst, payload []byte, opts format.JSONOptions) ([]byte, e
 	if !opts.AsConnect {
 		return jsonrow.Compact(dst, payload)
 	}
-	v, err := parseJSON(payload)
+	v, err := jsontree.Parse(payload)
 	if err != nil {
 		return nil, err
 	}
-	return toConnect(s.root, v, true, 0).append(dst, asWritten), nil
+	return toConnect(s.root, v, true).Append(dst), nil
 }

@@ -10,13 +10,14 @@ import (
 	library "github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 type validator interface{ Validate(instance any) error }
 
 // CheckPayload validates one JSON value against the schema.
 func (s *schema) CheckPayload(payload []byte) error {
-	v, err := parseJSON(payload)
+	v, err := jsontree.Parse(payload)
 	if err != nil {
 		return err
 	}
@@ -24,7 +25,7 @@ func (s *schema) CheckPayload(payload []byte) error {
 	if err != nil {
 		return fmt.Errorf("the schema cannot check records: %w", err)
 	}
-	instance, err := v.plain(false)
+	instance, err := plain(v, false)
 	if err != nil {
 		return err
 	}
@@ -64,54 +65,54 @@ func (l documentLoader) Load(address string) (any, error) {
 	if doc == nil {
 		return nil, errors.New("not among the schema's references")
 	}
-	return doc.plain(true)
+	return plain(doc, true)
 }
 
 // plain returns v as the validator takes it. In a schema, it drops what the registry
 // lets pass and the validator does not: an unknown $schema, and a name required twice.
-func (v *value) plain(isSchema bool) (_ any, err error) {
-	switch v.kind {
+func plain(v *jsontree.Value, isSchema bool) (_ any, err error) {
+	switch v.Kind {
 	case jx.Object:
-		object := make(map[string]any, len(v.members))
-		for _, m := range v.members {
-			if isSchema && m.key == "$schema" && m.is(jx.String) && draftOf(m.text) == 0 {
+		object := make(map[string]any, len(v.Members))
+		for _, m := range v.Members {
+			if isSchema && m.Key == "$schema" && m.Is(jx.String) && draftOf(m.Text) == 0 {
 				continue
 			}
-			if isSchema && m.key == "required" && m.is(jx.Array) {
-				m.value = newArray(distinctStrings(m.items)...)
+			if isSchema && m.Key == "required" && m.Is(jx.Array) {
+				m.Value = jsontree.Array(distinctStrings(m.Items)...)
 			}
-			if object[m.key], err = m.plain(isSchema); err != nil {
+			if object[m.Key], err = plain(m.Value, isSchema); err != nil {
 				return nil, err
 			}
 		}
 		return object, nil
 	case jx.Array:
-		array := make([]any, len(v.items))
-		for i, item := range v.items {
-			if array[i], err = item.plain(isSchema); err != nil {
+		array := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			if array[i], err = plain(item, isSchema); err != nil {
 				return nil, err
 			}
 		}
 		return array, nil
 	case jx.String:
-		return v.text, nil
+		return v.Text, nil
 	case jx.Number:
 		// The validator would work out 1e99999999 in full.
-		if d := v.number(); d == nil || max(d.Exponent, -d.Exponent) > format.MaxNumberLength {
-			return nil, fmt.Errorf("the number %s is out of range", v.excerpt())
+		if d := numberOf(v); d == nil || max(d.Exponent, -d.Exponent) > format.MaxNumberLength {
+			return nil, fmt.Errorf("the number %s is out of range", v.String())
 		}
-		return json.Number(v.text), nil
+		return json.Number(v.Text), nil
 	case jx.Bool:
-		return v.isTrue(), nil
+		return v.IsTrue(), nil
 	}
 	return nil, nil
 }
 
-func distinctStrings(items []*value) []*value {
+func distinctStrings(items []*jsontree.Value) []*jsontree.Value {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(items), func(v *value) bool {
-		repeated := v.is(jx.String) && seen[v.text]
-		seen[v.text] = true
+	return slices.DeleteFunc(slices.Clone(items), func(v *jsontree.Value) bool {
+		repeated := v.Is(jx.String) && seen[v.Text]
+		seen[v.Text] = true
 		return repeated
 	})
 }
