@@ -40,7 +40,8 @@ func (p *parser) query() *Query {
 		q.EmitSpan = p.since(start)
 	}
 	if p.accept("LIMIT") {
-		start, n := p.tok.Span, p.integer("the limit", math.MinInt32, math.MaxInt32)
+		start := p.tok.Span
+		n := p.integer("the limit", math.MinInt32, math.MaxInt32)
 		q.Limit = &Literal{Span: p.since(start), Kind: IntLiteral, Text: strconv.FormatInt(n, 10), Int: n}
 	}
 	p.endOfQuery()

@@ -1,0 +1,183 @@
+// Package appliance runs a Kafka broker, a Schema Registry and a ksqlDB engine inside one process.
+//
+// Start returns once every port accepts clients, and Close once everything has stopped.
+// An appliance owns no signals and no global state, so a process may run many at once.
+package appliance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/joiner"
+	ksqlrest "github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/avro"
+	"github.com/brooklet-dev/brooklet/registry/mirror"
+	"github.com/brooklet-dev/brooklet/registry/remote"
+	registryrest "github.com/brooklet-dev/brooklet/registry/rest"
+	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/broker"
+)
+
+// Appliance is a running set of parts. It is safe for concurrent use.
+type Appliance struct {
+	config        Config
+	brokers       []string
+	clientOptions []kgo.Opt
+
+	broker   *broker.Broker
+	registry *registry.Registry
+	schemas  serde.Schemas
+	engine   *joiner.Engine
+
+	registryURL, ksqlURL string
+
+	closers []func() error // run last to first
+	close   func() error
+}
+
+// Start runs the parts that config asks for. It does not contact a real cluster or registry.
+// An address that cannot be used gives a *ListenError.
+func Start(config Config) (*Appliance, error) {
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.Languages = append([]format.Language{avro.Language{}}, config.Languages...)
+	a := &Appliance{config: config}
+	a.close = sync.OnceValue(a.runClosers)
+	for _, start := range []func() error{a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine} {
+		if err := start(); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
+	return a, nil
+}
+
+func (a *Appliance) openRegistry() (err error) {
+	switch {
+	case a.config.RegistryURL != "":
+		client, err := remote.New(a.config.RegistryURL)
+		if err != nil {
+			return err
+		}
+		a.schemas, a.registryURL = client.Client, a.config.RegistryURL
+	case !isOff(a.config.RegistryAddr):
+		if a.registry, err = registry.Open(registry.Options{Languages: a.config.Languages}); err != nil {
+			return fmt.Errorf("open the registry: %w", err)
+		}
+		a.schemas = a.registry.Local()
+	}
+	return nil
+}
+
+func (a *Appliance) startKafka() error {
+	if len(a.config.Brokers) > 0 {
+		a.brokers, a.clientOptions = a.config.Brokers, []kgo.Opt{kgo.SeedBrokers(a.config.Brokers...)}
+		return nil
+	}
+	if isOff(a.config.KafkaAddr) {
+		return nil
+	}
+	addr, err := a.config.bindAddr(Kafka, a.config.KafkaAddr)
+	if err != nil {
+		return err
+	}
+	config := broker.Config{Addr: addr, Logger: a.config.Logger}
+	a.broker, err = broker.Start(config)
+	if errors.Is(err, broker.ErrAddrInUse) {
+		return &ListenError{Kafka, addr, ErrPortTaken}
+	}
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, a.broker.Close)
+	a.brokers, a.clientOptions = []string{a.broker.Addr()}, a.broker.ClientOptions()
+	return nil
+}
+
+// startMirror copies the registry to _schemas. On a real cluster that topic may be another registry's, so it is left alone.
+func (a *Appliance) startMirror() error {
+	if a.registry == nil || a.broker == nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { mirror.Run(ctx, a.registry, a.config.Logger, a.ClientOptions()...) })
+	a.closers = append(a.closers, func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+	return nil
+}
+
+func (a *Appliance) serveRegistry() (err error) {
+	if a.registry == nil {
+		return nil
+	}
+	a.registryURL, err = a.serve(Registry, a.config.RegistryAddr, func() http.Handler {
+		return registryrest.NewHandler(a.registry, registryrest.Info{Version: a.config.Version})
+	})
+	return err
+}
+
+func (a *Appliance) startEngine() (err error) {
+	if isOff(a.config.KsqlAddr) {
+		return nil
+	}
+	if a.brokers == nil {
+		return errors.New("the SQL engine needs Kafka, which is off: name a cluster's brokers, or turn the ksql address off too")
+	}
+	a.engine, err = joiner.New(joiner.Config{
+		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
+		ServiceID: a.config.ServiceID, Properties: a.config.Properties,
+		OnePartition: a.config.OnePartition, Logger: a.config.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	a.ksqlURL, err = a.serve(Ksql, a.config.KsqlAddr, func() http.Handler {
+		return ksqlrest.NewHandler(a.engine, ksqlrest.Config{Version: a.config.Version})
+	})
+	// The engine closes before its port, so that running queries end their replies with the reason.
+	a.closers = append(a.closers, func() error {
+		a.engine.Close()
+		return nil
+	})
+	return err
+}
+
+// Brokers returns the addresses that Kafka clients start from, or nil if Kafka is off.
+func (a *Appliance) Brokers() []string { return slices.Clone(a.brokers) }
+
+// ClientOptions returns options that connect a franz-go client in this process to Kafka.
+func (a *Appliance) ClientOptions() []kgo.Opt { return slices.Clone(a.clientOptions) }
+
+// RegistryURL returns the URL of the registry in use, or "" if there is none.
+func (a *Appliance) RegistryURL() string { return a.registryURL }
+
+// KsqlURL returns the URL of ksqlDB's HTTP interface, or "" if it is off.
+func (a *Appliance) KsqlURL() string { return a.ksqlURL }
+
+// Engine returns the SQL engine, or nil if it is off.
+func (a *Appliance) Engine() *joiner.Engine { return a.engine }
+
+// Registry returns the embedded registry, or nil if it is off or a real one is used.
+func (a *Appliance) Registry() *registry.Registry { return a.registry }
+
+// Close stops every part and frees its port. It may be called more than once.
+func (a *Appliance) Close() error { return a.close() }
+
+func (a *Appliance) runClosers() (err error) {
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package appliance
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/brooklet-dev/brooklet/registry/format"
+)
+
+// Off, as an address, leaves a part out.
+const Off = "off"
+
+// Config describes an appliance. The zero value runs every part in memory, each on a free loopback port.
+type Config struct {
+	// KafkaAddr, RegistryAddr and KsqlAddr are each host:port or Off. With no host, or as a
+	// bare port, the address is on 127.0.0.1. Port 0, which is the default, picks a free one.
+	KafkaAddr, RegistryAddr, KsqlAddr string
+	// Brokers names a real cluster, which is used in place of the embedded broker.
+	Brokers []string
+	// RegistryURL names a real registry, which is used in place of the embedded one.
+	RegistryURL string
+
+	// NoAuth allows addresses other than loopback, where anyone who reaches them has full access.
+	NoAuth bool
+	// AllowedOrigins are the web pages that may call the HTTP ports, such as http://localhost:3000, or "*".
+	AllowedOrigins []string
+
+	// Languages are schema languages besides Avro. They are passed in so that a program links only those it uses.
+	Languages []format.Language
+	// Properties are the settings that every SQL session starts with.
+	Properties map[string]string
+	// ServiceID is part of the names of the engine's own topics.
+	ServiceID string
+	// OnePartition uses only partition 0 of each topic, so that output has one order. It is for tests.
+	OnePartition bool
+
+	// Version is what the HTTP interfaces report as brooklet's version.
+	Version string
+	// Logger hears of refused input and of queries that start, stop and fail. The default discards.
+	Logger *slog.Logger
+}
+
+// Part names one of an appliance's listeners.
+type Part string
+
+// The parts.
+const (
+	Kafka    Part = "kafka"
+	Registry Part = "registry"
+	Ksql     Part = "ksql"
+)
+
+// The causes that a ListenError may have, besides those of the operating system.
+var (
+	ErrPortTaken   = errors.New("the port is taken")
+	ErrNotLoopback = errors.New("other machines could reach it, with no credentials")
+)
+
+// ListenError says which part could not have its address.
+type ListenError struct {
+	Part Part
+	Addr string
+	Err  error
+}
+
+func (e *ListenError) Error() string {
+	return fmt.Sprintf("the %s port cannot listen on %s: %v", e.Part, e.Addr, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *ListenError) Unwrap() error { return e.Err }
+
+func isOff(addr string) bool { return strings.EqualFold(addr, Off) }
+
+// bindAddr completes a part's address, and checks that it may be used.
+func (c *Config) bindAddr(part Part, addr string) (string, error) {
+	written := addr
+	if !strings.Contains(addr, ":") {
+		addr = ":" + addr
+	}
+	host, port, err := net.SplitHostPort(addr)
+	if written == "" {
+		port = "0"
+	}
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return "", &ListenError{part, written, errors.New("write host:port, a port from 0 to 65535, or off")}
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	if !isLoopback(host) && !c.NoAuth {
+		return "", &ListenError{part, written, ErrNotLoopback}
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

@@ -1,0 +1,73 @@
+package appliance
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const (
+	readHeaderTimeout = 30 * time.Second
+	idleTimeout       = 5 * time.Minute
+	// drainTimeout is how long Close lets requests finish before it cuts their connections.
+	drainTimeout = time.Second
+
+	windowsAddrInUse = syscall.Errno(10048)
+)
+
+// serve opens a part's HTTP port and returns its URL. The handler is built at the first request, which most tests never make.
+func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (url string, err error) {
+	if addr, err = a.config.bindAddr(part, addr); err != nil {
+		return "", err
+	}
+	listener, err := net.Listen("tcp", addr)
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
+		err = ErrPortTaken
+	}
+	if err != nil {
+		return "", &ListenError{part, addr, err}
+	}
+	bound := *listener.Addr().(*net.TCPAddr)
+	guard := &guard{next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), origins: a.config.AllowedOrigins}
+	var requests atomic.Int64
+	counted := func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		defer requests.Add(-1)
+		guard.ServeHTTP(w, r)
+	}
+	server := &http.Server{
+		Handler: http.HandlerFunc(counted), ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn), Protocols: new(http.Protocols),
+	}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			a.config.Logger.Error("a port stopped accepting clients", "part", part, "error", err)
+		}
+	})
+	a.closers = append(a.closers, func() error {
+		defer serving.Wait()
+		// Shutdown alone would also wait for connections that are open but have sent nothing.
+		if requests.Load() > 0 {
+			ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+			defer cancel()
+			if server.Shutdown(ctx) == nil {
+				return nil
+			}
+		}
+		return server.Close()
+	})
+	if bound.IP.IsUnspecified() {
+		bound.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + bound.String(), nil
+}
