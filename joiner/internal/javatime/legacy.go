@@ -1,6 +1,7 @@
 package javatime
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -36,6 +37,9 @@ func (l *LegacyLayout) ParseInstant(text string) (int64, error) {
 		if !p.readToken(t, abutted) {
 			return 0, mismatch(text, l.pattern, fmt.Errorf("expected %s at %.20q", (&element{token: t}).describe(), p.rest))
 		}
+	}
+	if len(l.tokens) == 0 {
+		return 0, badPattern(l.pattern, errors.New("it is empty"))
 	}
 	millis := p.instant(0)
 	if !p.shortYear {
@@ -133,7 +137,8 @@ func (p *legacyParsed) instant(century int64) int64 {
 		hour += 12 * p.values[afternoon]
 	}
 	seconds := p.date(century).Unix() + hour*3600 + p.values[minute]*60 + p.values[second] - int64(p.offset)
-	return seconds*1000 + p.values[nanosecond] // here S is a number of milliseconds
+	const farthest = maxYear * 365 * secondsPerDay
+	return min(max(seconds, -farthest), farthest)*1000 + p.values[nanosecond] // here S is a number of milliseconds
 }
 
 func (p *legacyParsed) date(century int64) time.Time {
