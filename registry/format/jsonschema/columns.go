@@ -15,7 +15,7 @@ import (
 // Generate returns the schema that ksqlDB makes, through Kafka Connect, for these columns.
 func (*Language) Generate(shape format.Shape) (string, error) {
 	v := generate(datumType(shape))
-	if shape.FullName != "" {
+	if shape.FullName != "" && v.Get("title") == nil { // a title may be what marks the type
 		v.Set("title", jsontree.String(shape.FullName))
 	}
 	if !shape.Wrapped {

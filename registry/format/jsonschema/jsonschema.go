@@ -47,7 +47,7 @@ type schema struct {
 	text      string
 	docs      *documents
 	root      *node
-	validator func() (validator, error)
+	validator func() (*meteredValidator, error)
 }
 
 var (

@@ -126,6 +126,19 @@ func TestCheckPayload(t *testing.T) {
 	}
 }
 
+func TestCheckPayloadBoundsItsWork(t *testing.T) {
+	const branch = `{"type":"array","items":{"$ref":"#"}}`
+	s := mustParse(t, `{"anyOf":[`+branch+`,`+branch+`,{"type":"string","format":"date"}]}`)
+	nested := func(depth int, leaf string) []byte {
+		return []byte(strings.Repeat("[", depth) + leaf + strings.Repeat("]", depth))
+	}
+	wantError(t, s.CheckPayload(nested(60, `1`)), "too many steps")
+	wantError(t, s.CheckPayload(nested(2, `"soon"`)), "not valid date")
+	if err := s.CheckPayload(nested(60, `"2024-02-29"`)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFieldNames(t *testing.T) {
 	got := mustParse(t, `{"allOf":[{"properties":{"b":{},"a":{}}},{"properties":{"c":{}}}]}`).FieldNames()
 	if want := []string{"b", "a", "c"}; !slices.Equal(got, want) {

@@ -13,7 +13,8 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
-type validator interface{ Validate(instance any) error }
+// maxValidatedObjects bounds the library's compiler, whose time grows with their square.
+const maxValidatedObjects = 50_000
 
 // CheckPayload validates one JSON value against the schema.
 func (s *schema) CheckPayload(payload []byte) error {
@@ -29,7 +30,7 @@ func (s *schema) CheckPayload(payload []byte) error {
 	if err != nil {
 		return err
 	}
-	err = compiled.Validate(instance)
+	err = compiled.validate(instance, len(payload))
 	if invalid, ok := errors.AsType[*library.ValidationError](err); ok {
 		return fmt.Errorf("the JSON does not fit the schema: %.300s", deepestCause(invalid).Error())
 	}
@@ -48,14 +49,21 @@ func deepestCause(e *library.ValidationError) *library.ValidationError {
 	return best
 }
 
-func (s *schema) compileValidator() (validator, error) {
+func (s *schema) compileValidator() (*meteredValidator, error) {
+	if len(s.docs.scopes) > maxValidatedObjects {
+		return nil, fmt.Errorf("with its references it has more than %d objects", maxValidatedObjects)
+	}
 	c := library.NewCompiler()
 	c.DefaultDraft(map[int]*library.Draft{
 		draft4: library.Draft4, 6: library.Draft6, draft7: library.Draft7, draft2019: library.Draft2019, draft2020: library.Draft2020,
 	}[s.docs.scopes[s.docs.root].draft])
 	c.UseLoader(documentLoader{s.docs}) // the default one reads files
 	c.UseRegexpEngine(func(text string) (library.Regexp, error) { return compilePattern(text) })
-	return c.Compile(rootURL)
+	root, err := c.Compile(rootURL)
+	if err != nil {
+		return nil, err
+	}
+	return newMeteredValidator(root), nil
 }
 
 type documentLoader struct{ docs *documents }
