@@ -29,6 +29,11 @@ func (r *request) change(ctx context.Context, planned func() (*change, error)) (
 		}
 		return c.instead, nil
 	}
+	if !r.isTrial() { // a client that leaves now must not leave the change half made
+		var cancel context.CancelFunc
+		ctx, cancel = r.bounded(e.ctx)
+		defer cancel()
+	}
 	if err := r.provide(ctx, c); err != nil {
 		return nil, err
 	}

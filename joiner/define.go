@@ -18,6 +18,9 @@ func (r *request) createSource(ctx context.Context, sql string, st *syntax.Creat
 	if err != nil {
 		return nil, err
 	}
+	if topic := &defined.Source.Topic; !defined.Exists && topic.Partitions == 0 && len(st.Columns) > 0 {
+		topic.Partitions = r.engine.config.DefaultPartitions
+	}
 	c, err := r.create(ctx, sql, defined)
 	if err != nil || c.put == nil || !c.put.ReadOnly || !c.put.Table {
 		return c, err
@@ -39,8 +42,10 @@ func (r *request) createAs(ctx context.Context, sql string, st *syntax.CreateAs)
 	}
 	var id string
 	var replaced *plan.Query
-	if old := planner.Catalog.Source(st.Name.Name); old != nil && old.QueryID != "" {
-		id, replaced = old.QueryID, r.state().query(old.QueryID).plan
+	if old := planner.Catalog.Source(st.Name.Name); old != nil {
+		if d := r.state().query(old.QueryID); d != nil {
+			id, replaced = d.id, d.plan
+		}
 	}
 	defined, err := planner.DefineAs(ctx, st, replaced)
 	if err != nil {
@@ -165,9 +170,8 @@ func (r *request) dropSource(st *syntax.DropSource) (*change, error) {
 		c.command.Message = fmt.Sprintf("Source `%s` does not exist.", st.Name.Name)
 		return c, nil
 	}
-	if st.DeleteTopic && isReserved(source.Topic.Name) {
-		return nil, refuse("the topic %s belongs to Kafka, the registry or an engine, so it cannot be deleted", source.Topic.Name).
-			Hint("leave out DELETE TOPIC")
+	if err := r.engine.checkWritable(source.Topic.Name); err != nil && st.DeleteTopic {
+		return nil, diag.From(err, st.Name.Span).Hint("leave out DELETE TOPIC")
 	}
 	c.command.Message = fmt.Sprintf("Source `%s` (topic: %s) was dropped.", source.Name, source.Topic.Name)
 	c.drop, c.deleteTopic = source, st.DeleteTopic
@@ -245,7 +249,7 @@ func (r *request) controlQuery(st *syntax.ControlQuery) (*change, error) {
 func (r *request) controlPush(st *syntax.ControlQuery) (*change, error) {
 	rows := r.engine.openRows(st.QueryID.Name)
 	switch {
-	case rows == nil:
+	case rows == nil || rows.Kind == TablePull:
 		return nil, r.unknownQuery(st.QueryID)
 	case st.Action != syntax.Terminate:
 		return nil, diag.At(st.QueryID.Span, "%s takes a persistent query, and %s is a client's", st.Action, rows.ID).

@@ -19,6 +19,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
@@ -42,6 +43,11 @@ type Config struct {
 	// OnePartition reads and writes partition 0 alone, whatever count a topic has, so that
 	// output has one order. It is for conformance cases.
 	OnePartition bool
+	// DefaultPartitions, if set, stands in for PARTITIONS where a CREATE that lists its
+	// columns names a missing topic. It is for SQL tests, which declare no topics.
+	DefaultPartitions int
+	// Functions are added to the built-in ones.
+	Functions []udf.Func
 	// Properties are the settings that every session starts with.
 	Properties map[string]string
 	// Logger hears of queries that start, stop and fail. The default discards.
@@ -87,7 +93,9 @@ func New(config Config) (*Engine, error) {
 	if e.defaults, err = serverProperties(config); err != nil {
 		return nil, err
 	}
-	e.funcs = fn.Builtins()
+	if e.funcs, err = udf.Catalog(config.Functions...); err != nil {
+		return nil, err
+	}
 	e.runtime, err = kafka.New(kafka.Config{
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
 		TopicPrefix: internalTopicPrefix + config.ServiceID, OnePartition: config.OnePartition,

@@ -4,18 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"runtime/debug"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
 var (
 	// ErrClosed is in the chain of errors that come from the engine being closed.
-	ErrClosed = errors.New("the engine has shut down")
+	ErrClosed = kafka.ErrClosed
 	// ErrUnknownProperty is in the chain of the refusal of a property's name.
 	ErrUnknownProperty = errors.New("unknown property")
 )
@@ -85,7 +89,8 @@ func classOf(err error) Class {
 		return classOfKafka(refusal)
 	}
 	_, network := errors.AsType[net.Error](err) // which a passed deadline is too
-	if network || errors.Is(err, context.Canceled) || errors.Is(err, serde.ErrUnavailable) || errors.Is(err, ErrClosed) {
+	outages := []error{context.Canceled, io.EOF, serde.ErrUnavailable, kgo.ErrClientClosed, ErrClosed}
+	if network || slices.ContainsFunc(outages, func(outage error) bool { return errors.Is(err, outage) }) {
 		return Unavailable
 	}
 	if errors.Is(err, serde.ErrNoLanguage) {

@@ -2,6 +2,8 @@ package joiner
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -62,7 +64,7 @@ func (r *request) inserter(ctx context.Context, declared *catalog.Source) (*Inse
 	}
 	inserter := &Inserter{engine: r.engine, target: target}
 	key, value := target.Key, target.Value
-	key.UseLatest, value.UseLatest = true, true
+	key.UseLatest, value.UseLatest = true, !r.outgrowsSubject(ctx, value)
 	if inserter.key, err = r.codecs.NewEncoder(key); err == nil {
 		inserter.value, err = r.codecs.NewEncoder(value)
 	}
@@ -71,6 +73,18 @@ func (r *request) inserter(ctx context.Context, declared *catalog.Source) (*Inse
 	}
 	r.inserters[declared] = inserter
 	return inserter, nil
+}
+
+// outgrowsSubject reports whether a source has a column that its subject's latest schema
+// lacks, as after ALTER. Its rows then need a new version, which the registry may refuse.
+func (r *request) outgrowsSubject(ctx context.Context, value serde.Spec) bool {
+	if !value.Format.UsesRegistry() || !value.Wrapped {
+		return false
+	}
+	fields, err := r.codecs.Infer(ctx, value) // the encoder meets any error again, and reports it
+	return err == nil && slices.ContainsFunc(value.Columns, func(column row.Field) bool {
+		return !slices.ContainsFunc(fields, func(f row.Field) bool { return strings.EqualFold(f.Name, column.Name) })
+	})
 }
 
 func (r *request) insertValues(ctx context.Context, st *syntax.InsertValues) error {
@@ -154,11 +168,11 @@ func (in *Inserter) encode(record *plan.Record) (encoded *kgo.Record, err error)
 	if record.HasTime {
 		encoded.Timestamp = time.UnixMilli(record.Time)
 	}
-	if encoded.Key, err = encodePart(in.key, record.Key); err != nil {
-		return nil, refuse("cannot write the key as %s: %w", in.target.Key.Format, err)
+	if encoded.Key, err = encodePart(in.key, record.Key); err == nil {
+		encoded.Value, err = encodePart(in.value, record.Value)
 	}
-	if encoded.Value, err = encodePart(in.value, record.Value); err != nil {
-		return nil, refuse("cannot write the value as %s: %w", in.target.Value.Format, err)
+	if err != nil {
+		return nil, refuse("%w", err)
 	}
 	return encoded, nil
 }

@@ -122,6 +122,9 @@ func (d *definition) describe() Query {
 		ID: d.id, Statement: d.sql, Kind: d.kind, Sources: slices.Clone(d.inputs), SourceTopics: d.sourceTopics(),
 		Columns: each(d.columns, exportColumn), Properties: merged(d.overrides),
 	}
+	for name, value := range q.Properties {
+		q.Properties[name] = shown(name, value)
+	}
 	if d.plan != nil {
 		q.Plan = d.plan.Explain()
 	}

@@ -157,6 +157,16 @@ func serverProperties(config Config) (map[string]string, error) {
 	return settings, nil
 }
 
+// shown hides the value of a property, which may be any Kafka client's, that could hold credentials.
+func shown(name, value string) string {
+	for _, word := range []string{"password", "secret", "jaas", "token", "user.info", "keystore.key"} {
+		if strings.Contains(name, word) {
+			return "[hidden]"
+		}
+	}
+	return value
+}
+
 // setting returns a property's value in settings, or else its default.
 func setting(settings map[string]string, name string) string {
 	if value, ok := settings[name]; ok {

@@ -27,7 +27,7 @@ type Row struct {
 	Tombstone bool
 }
 
-// Rows is a client's open query. Close it, unless Next has returned an error.
+// Rows is a client's open query. It runs until its end or until Close.
 type Rows struct {
 	ID      string
 	Kind    QueryKind

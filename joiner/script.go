@@ -16,8 +16,8 @@ type Script struct {
 	FirstLine int
 
 	// A part that Split made is the one statement at span. Its comments begin at lead.
-	span diag.Span
-	lead int
+	span              diag.Span
+	lead, linesBefore int
 }
 
 // Kind says which method of a Session takes a statement.
@@ -41,6 +41,7 @@ func (s Script) Split() []Script {
 	spans, _ := syntax.Split(s.Text)
 	parts := make([]Script, len(spans))
 	for i, span := range spans {
+		s.linesBefore += strings.Count(s.Text[s.span.Start:span.Start], "\n")
 		s.span = span
 		parts[i] = s
 		s.lead = span.End
@@ -65,7 +66,7 @@ func (s Script) SQL() string {
 }
 
 // Line returns the number of the line where SQL begins.
-func (s Script) Line() int { return max(s.FirstLine, 1) + strings.Count(s.Text[:s.span.Start], "\n") }
+func (s Script) Line() int { return max(s.FirstLine, 1) + s.linesBefore }
 
 // Directives returns the --@ comments between a part and the statement before it, without the --@.
 func (s Script) Directives() []string { return syntax.Directives(s.Text[s.lead:]) }

@@ -8,6 +8,9 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 )
 
+// maxSettings limits a client's properties, and its variables.
+const maxSettings = 1000
+
 // Settings are one client's properties and variables. The zero value has none.
 // The maps are replaced, never changed, so a copy of Settings is independent.
 type Settings struct {
@@ -23,14 +26,23 @@ func (s *Settings) set(name, value string) error {
 	if err := setProperty(properties, name, value, false); err != nil {
 		return err
 	}
+	if len(properties) > maxSettings {
+		return refuse("more than %d properties are set", maxSettings).Hint("UNSET some")
+	}
 	s.properties = properties
 	return nil
 }
 
 // Define does what DEFINE does.
-func (s *Settings) Define(name, value string) {
-	s.variables = s.Variables()
-	s.variables.Define(name, value)
+func (s *Settings) Define(name, value string) error { return exported(s.define(name, value)) }
+
+func (s *Settings) define(name, value string) error {
+	variables := syntax.Variables(s.Variables())
+	if variables.Define(name, value); len(variables) > maxSettings {
+		return refuse("more than %d variables are defined", maxSettings).Hint("UNDEFINE some")
+	}
+	s.variables = variables
+	return nil
 }
 
 // Properties returns a copy of the properties that are set.
@@ -72,7 +84,7 @@ func (s *Settings) apply(statement syntax.Statement) (warnings []string, err err
 		s.properties = s.Properties()
 		delete(s.properties, p.name)
 	case *syntax.Define:
-		s.Define(st.Name.Name, st.Value)
+		return nil, s.define(st.Name.Name, st.Value)
 	case *syntax.Undefine:
 		if _, defined := s.variables.Lookup(st.Name.Name); !defined {
 			return []string{fmt.Sprintf("The variable %s was not defined.", st.Name.Name)}, nil

@@ -109,20 +109,11 @@ func (r *request) listProperties() []Property {
 	return each(slices.Sorted(maps.Keys(listed)), func(name string) Property {
 		p := listed[name]
 		if value, set := settings[name]; set {
-			p.Value, p.Default = value, false
-		}
-		if isSecret(name) {
-			p.Value = "[hidden]"
+			p.Value, p.Default = shown(name, value), false
 		}
 		_, p.Overridden = r.properties[name]
 		return p
 	})
-}
-
-// isSecret reports whether a property, which may be any Kafka client's, could hold credentials.
-func isSecret(name string) bool {
-	return slices.ContainsFunc([]string{"password", "secret", "jaas", "token", "user.info", "keystore.key"},
-		func(word string) bool { return strings.Contains(name, word) })
 }
 
 func (r *request) describeSource(ctx context.Context, st *syntax.DescribeSource) (Reply, error) {

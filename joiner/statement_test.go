@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -128,6 +129,7 @@ func TestDrop(t *testing.T) {
 	h.fails("INSERT INTO orders WITH (query_id='merge') SELECT * FROM more;", joiner.Refused, "is running")
 	h.fails("DROP STREAM orders;", joiner.Refused, "SUMS")
 
+	h.exec("CREATE OR REPLACE TABLE sums (total INT PRIMARY KEY, ksql_col_0 BIGINT) WITH (kafka_topic='SUMS', format='AVRO');")
 	h.exec("DROP TABLE sums DELETE TOPIC; TERMINATE merge; DROP STREAM more; DROP STREAM IF EXISTS more;")
 	equal(t, h.queryIDs(), nil)
 	equal(t, h.topicNames(), []string{"more", "orders"})
@@ -141,7 +143,7 @@ func TestOtherProgramsTopicsAreReadOnly(t *testing.T) {
 	h.fails("INSERT INTO s VALUES (1, 1);", joiner.Refused, "read-only")
 	h.fails("INSERT INTO s SELECT * FROM orders;", joiner.Refused, "read-only")
 	h.fails("CREATE STREAM c WITH (kafka_topic='_schemas', partitions=1) AS SELECT * FROM orders;", joiner.Refused, "read-only")
-	h.fails("DROP STREAM s DELETE TOPIC;", joiner.Refused, "cannot be deleted")
+	h.fails("DROP STREAM s DELETE TOPIC;", joiner.Refused, "leave out DELETE TOPIC")
 	h.fails("INSERT INTO ksql_processing_log (level) VALUES ('x');", joiner.Refused, "read-only")
 	equal(t, h.exec("SHOW TOPICS;").(joiner.TopicList).Topics, []joiner.Topic{{Name: "orders", Replicas: []int{1, 1}}})
 	equal(t, h.exec("SHOW ALL TOPICS EXTENDED;").(joiner.TopicList).Topics[len(h.topicNames())-2].Name, "_schemas")
@@ -172,6 +174,14 @@ func TestTypesAlterAndIfNotExists(t *testing.T) {
 	if reply, ok := h.exec("CREATE TABLE IF NOT EXISTS orders AS SELECT id, COUNT(*) FROM orders GROUP BY id;").(joiner.Skipped); !ok {
 		t.Errorf("got %v", reply)
 	}
+}
+
+func TestAnAddedColumnCanBeWrittenInAvro(t *testing.T) {
+	h := newHarness(t)
+	h.exec(`CREATE STREAM s (a INT) WITH (kafka_topic='s', value_format='AVRO', partitions=1); INSERT INTO s VALUES (1);
+		ALTER STREAM s ADD COLUMN b INT; INSERT INTO s VALUES (2, 3);
+		CREATE OR REPLACE STREAM s (a INT, b INT, c INT) WITH (kafka_topic='s', value_format='AVRO'); INSERT INTO s VALUES (4, 5, 6);`)
+	h.wantRows("SELECT * FROM s;", "1|null|null", "2|3|null", "4|5|6")
 }
 
 func TestPropertiesAndVariables(t *testing.T) {
@@ -249,7 +259,7 @@ func TestStatementsThatExecuteDoesNotTake(t *testing.T) {
 	h.fails("SHOW STREAMS", joiner.SyntaxError, ";")
 	h.fails("SELECT * FROM ksql_processing_log; SHOW STREAMS;", joiner.Refused, "only statement")
 	h.Close()
-	if err := h.fails("SHOW STREAMS;", joiner.Unavailable, "shut down"); !errors.Is(err, joiner.ErrClosed) {
+	if err := h.fails("SHOW STREAMS;", joiner.Unavailable, "shutting down"); !errors.Is(err, joiner.ErrClosed) {
 		t.Errorf("%v is not ErrClosed", err)
 	}
 }
@@ -267,6 +277,19 @@ func TestInsertChecksItsValues(t *testing.T) {
 		}
 	}
 	h.wantRows("SELECT ROWTIME, * FROM orders;", "0|1|null")
+}
+
+func TestUserFunctionsAndTheirPanics(t *testing.T) {
+	h := newHarness(t, func(c *joiner.Config) {
+		c.DefaultPartitions = 3
+		c.Functions = []udf.Func{udf.Scalar("share", "Divides a hundred.", func(n int32) int32 { return 100 / n })}
+	})
+	h.exec(`CREATE STREAM s (n INT) WITH (kafka_topic='s', value_format='JSON');
+		INSERT INTO s VALUES (share(25)); INSERT INTO s VALUES (0);`)
+	h.wantRows("SELECT share(n) FROM s;", "25", "null")
+	h.fails("INSERT INTO s VALUES (share(0));", joiner.Refused, "divide by zero")
+	equal(t, h.exec("DESCRIBE FUNCTION share;").(joiner.Function).Doc, "Divides a hundred.")
+	equal(t, h.exec("DESCRIBE s;").(joiner.Description).Partitions, 3)
 }
 
 func TestScriptParts(t *testing.T) {

@@ -77,7 +77,9 @@ func (h *handler) readStatements(w http.ResponseWriter, r *http.Request, field s
 		}
 	}
 	for name, value := range body.SessionVariables {
-		session.Define(name, string(value))
+		if err := session.Define(name, string(value)); err != nil {
+			return nil, script, err
+		}
 	}
 	return session, script, nil
 }

@@ -33,7 +33,7 @@ func TestSmallEndpoints(t *testing.T) {
 		s.engine.Close()
 		status, _ = s.call("/healthcheck", "", "")
 		equal(s, status, http.StatusServiceUnavailable)
-		s.wantError("/ksql", "", sql("SHOW STREAMS;"), 50303, "shut down")
+		s.wantError("/ksql", "", sql("SHOW STREAMS;"), 50303, "shutting down")
 	})
 }
 
