@@ -24,9 +24,17 @@ import (
 //go:embed builtin
 var bundled embed.FS
 
-func bundledText(path string) (text string, ok bool) {
-	data, err := bundled.ReadFile("builtin/" + path)
-	return string(data), err == nil
+// builtinFile returns an import that needs no reference, not yet linked, or nil.
+func builtinFile(path string) *file {
+	if standard := standardFile(path); standard != nil {
+		return fromDescriptor(protodesc.ToFileDescriptorProto(standard))
+	}
+	text, err := bundled.ReadFile("builtin/" + path)
+	if err != nil {
+		return nil
+	}
+	f, _ := parseText(string(text), false) // a test parses them all
+	return f
 }
 
 // standardFile returns one of the files under google/protobuf, or nil.
@@ -51,21 +59,14 @@ func standardFile(path string) protoreflect.FileDescriptor {
 	return nil
 }
 
-// builtinSymbols returns the types of an import that needs no reference, with those
-// that it imports in turn. Any other path has none.
+// builtinSymbols returns the types of a built-in import, with those that it imports in
+// turn. Any other path has none.
 func (l *Language) builtinSymbols(path string) (symbols, error) {
 	if cached, ok := l.builtins.Load(path); ok {
 		return cached.(symbols), nil
 	}
-	var f *file
-	if standard := standardFile(path); standard != nil {
-		f = fromDescriptor(protodesc.ToFileDescriptorProto(standard))
-	} else if text, ok := bundledText(path); ok {
-		var err error
-		if f, err = parseText(text, true); err != nil {
-			return nil, err
-		}
-	} else {
+	f := builtinFile(path)
+	if f == nil {
 		return nil, nil
 	}
 	types := symbols{}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -153,6 +154,36 @@ func TestBuiltinImports(t *testing.T) {
 		s := mustParse(t, proto3+`import "`+path+`"; message M {}`)
 		if len(s.types) < 2 || !slices.Equal(descriptorOf(t, s).Dependency, []string{path}) {
 			t.Errorf("%s brings no type", path)
+		}
+	}
+}
+
+// Some clients register the standard files too, as descriptors.
+func TestStandardFilesAsReferences(t *testing.T) {
+	var references []format.Reference
+	text := proto3 + `import "confluent/meta.proto";`
+	for _, name := range []string{"descriptor", "any", "source_context", "type", "api", "struct", "timestamp"} {
+		path := "google/protobuf/" + name + ".proto"
+		data, err := proto.Marshal(protodesc.ToFileDescriptorProto(standardFile(path)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		stored := mustParse(t, base64.StdEncoding.EncodeToString(data), references...).Text()
+		references = append(references, format.Reference{Name: path, Text: stored})
+		text += `import "` + path + `";`
+	}
+	text += `message M { google.protobuf.Timestamp at = 1 [(confluent.field_meta).doc = "when"]; google.protobuf.Api api = 2; }`
+	for _, supplied := range [][]format.Reference{references, references[:2], nil} {
+		s := mustParse(t, text, supplied...)
+		serialized, err := s.Render("serialized")
+		if err != nil {
+			t.Fatalf("with %d references: %v", len(supplied), err)
+		}
+		if got := mustParse(t, serialized, supplied...).Text(); !strings.Contains(got, `doc: "when"`) {
+			t.Errorf("the option is lost in\n%s", got)
+		}
+		if got := inferredShape(t, s).Columns[0].String(); got != "`at` TIMESTAMP" {
+			t.Errorf("got %s", got)
 		}
 	}
 }

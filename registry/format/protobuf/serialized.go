@@ -1,6 +1,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -103,24 +104,17 @@ func (c *compiler) compileImport(path string) (linker.File, error) {
 		return compiled, nil
 	}
 	c.done[path] = nil
-	compiled, err := c.compileFile(path)
+	f := c.sources[path]
+	if f == nil {
+		// An import that nothing supplies is empty: linking found no use of it.
+		f = cmp.Or(builtinFile(path), new(file))
+	}
+	compiled, err := c.compileText(path, new(printer).print(f))
 	if err != nil {
 		return nil, fmt.Errorf("import %s: %w", path, err)
 	}
 	c.done[path] = compiled
 	return compiled, nil
-}
-
-func (c *compiler) compileFile(path string) (linker.File, error) {
-	if f := c.sources[path]; f != nil {
-		return c.compileText(path, new(printer).print(f))
-	}
-	if standard := standardFile(path); standard != nil {
-		return linker.NewFileRecursive(standard)
-	}
-	// An import that nothing supplies is empty: linking found no use of it.
-	text, _ := bundledText(path)
-	return c.compileText(path, text)
 }
 
 func (c *compiler) compileText(name, text string) (linker.Result, error) {
