@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -166,9 +167,11 @@ func keyBytes(key int) []byte {
 	return binary.BigEndian.AppendUint32(nil, uint32(key))
 }
 
+var java = sync.OnceValue(func() kgo.TopicPartitioner { return kgo.StickyKeyPartitioner(nil).ForTopic("") })
+
 // Home returns the partition that Java's producer gives a key.
 func Home(key, partitions int) int32 {
-	return int32(kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(&kgo.Record{Key: keyBytes(key)}, partitions))
+	return int32(java().Partition(&kgo.Record{Key: keyBytes(key)}, partitions))
 }
 
 // Encode returns a record for a client that uses kgo.ManualPartitioner.

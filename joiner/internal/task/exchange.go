@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -12,21 +13,18 @@ import (
 )
 
 // Partitioner places keys as Java's producer does: by murmur2.
-type Partitioner struct {
-	java   kgo.TopicPartitioner
-	record kgo.Record
-}
+type Partitioner struct{ record kgo.Record }
+
+// murmur2 is costly to make, and keeps no state for records that have a key.
+var murmur2 = sync.OnceValue(func() kgo.TopicPartitioner { return kgo.StickyKeyPartitioner(nil).ForTopic("") })
 
 // Of returns the partition of a key that is not nil.
 func (p *Partitioner) Of(key []byte, partitions int) int32 {
 	if partitions == 1 {
 		return 0
 	}
-	if p.java == nil {
-		p.java = kgo.StickyKeyPartitioner(nil).ForTopic("")
-	}
 	p.record.Key = key
-	return int32(p.java.Partition(&p.record, partitions))
+	return int32(murmur2().Partition(&p.record, partitions))
 }
 
 // placer finds the partition of a key in a row.
