@@ -16,8 +16,8 @@ lint: .cache/bin/staticcheck python node
 	NODE_PATH=.cache/node/node_modules .cache/node/node_modules/.bin/eslint -c .ci/eslint.config.js .
 	shellcheck .ci/run .ci/kafka
 
-bench:
-	go run ./cmd/bench $(BENCH)
+bench: build kafka-start
+	go run ./cmd/bench -kafka "$$(cat .cache/kafka/address)" -classpath '.cache/java/lib/*' $(BENCH); status=$$?; .ci/kafka stop; exit $$status
 
 kafka-start: java
 	.ci/kafka start
