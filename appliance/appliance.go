@@ -137,8 +137,8 @@ func (a *Appliance) startEngine() (err error) {
 	}
 	a.engine, err = joiner.New(joiner.Config{
 		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
-		ServiceID: a.config.ServiceID, Properties: a.config.Properties,
-		OnePartition: a.config.OnePartition, Logger: a.config.Logger,
+		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions,
+		DefaultPartitions: a.config.DefaultPartitions, OnePartition: a.config.OnePartition, Logger: a.config.Logger,
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
 )
 
@@ -31,10 +32,14 @@ type Config struct {
 
 	// Languages are schema languages besides Avro. They are passed in so that a program links only those it uses.
 	Languages []format.Language
+	// Functions are added to the built-in SQL functions.
+	Functions []udf.Func
 	// Properties are the settings that every SQL session starts with.
 	Properties map[string]string
 	// ServiceID is part of the names of the engine's own topics.
 	ServiceID string
+	// DefaultPartitions, if set, lets CREATE STREAM and CREATE TABLE make a missing topic without PARTITIONS.
+	DefaultPartitions int
 	// OnePartition uses only partition 0 of each topic, so that output has one order. It is for tests.
 	OnePartition bool
 

@@ -1,0 +1,90 @@
+// Package cli holds brooklet's commands, one in each file.
+//
+// Results go to stdout and everything else to stderr. Each flag can also be set by a BROOKLET_* variable.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	_ "time/tzdata" // so that time zones work on a machine without zone files
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsonschema"
+	"github.com/brooklet-dev/brooklet/registry/format/protobuf"
+)
+
+// errReported ends a command with status 1 after it has said what went wrong.
+var errReported = errors.New("already reported")
+
+// Main runs the command that the process's arguments name, and returns its exit status.
+// A command's context ends at the first SIGINT or SIGTERM; a second one ends the process.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	err := newRoot().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "brooklet:", err)
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "brooklet",
+		Short: "Kafka, a Schema Registry and ksqlDB in one program",
+		Long: "Kafka, a Schema Registry and ksqlDB in one program.\n\n" +
+			"Each flag can also be set by a variable: --kafka-addr by BROOKLET_KAFKA_ADDR, and so on.",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		newServeCommand(),
+		newTestCommand(),
+	)
+	return root
+}
+
+// flagsFromEnvironment gives each flag that the command line left out the value of its variable, if that is set.
+func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "BROOKLET_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(variable)
+		if flag.Changed || value == "" || flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil {
+			return
+		}
+		if setErr := flags.Set(flag.Name, value); setErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
+		}
+	})
+	return err
+}
+
+// version returns the module's version, which the go command derives from the checkout.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// languages returns the schema languages that the binary has besides Avro.
+func languages() []format.Language { return []format.Language{protobuf.New(), jsonschema.New()} }

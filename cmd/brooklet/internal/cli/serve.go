@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brooklet-dev/brooklet/appliance"
+	"github.com/brooklet-dev/brooklet/appliance/sqltest"
+	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/registry/files"
+)
+
+// reachTimeout bounds the first question to a real cluster.
+const reachTimeout = 10 * time.Second
+
+type serveOptions struct {
+	appliance.Config
+	ephemeral bool
+	files     []string
+	schemas   string
+	logLevel  string
+}
+
+func newServeCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the broker, the registry and the SQL engine",
+		Long: "Run the broker, the registry and the SQL engine until interrupted.\n\n" +
+			"An address is host:port or a port. Port 0 picks a free one, and off leaves that part out.",
+		Example: "  brooklet serve --ephemeral -f pipeline.sql\n  brooklet serve --ephemeral --brokers kafka1:9092,kafka2:9092",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep everything in memory, and lose it at exit")
+	flags.StringVar(&o.KafkaAddr, "kafka-addr", "127.0.0.1:9092", "`address` of the Kafka broker")
+	flags.StringVar(&o.RegistryAddr, "registry-addr", "127.0.0.1:8081", "`address` of the Schema Registry")
+	flags.StringVar(&o.KsqlAddr, "ksql-addr", "127.0.0.1:8088", "`address` of ksqlDB's HTTP interface")
+	flags.StringSliceVar(&o.Brokers, "brokers", nil, "use the Kafka cluster at these `hosts` in place of the embedded broker")
+	flags.StringVar(&o.RegistryURL, "registry-url", "", "use the registry at this `URL` in place of the embedded one")
+	flags.StringVar(&o.ServiceID, "service-id", joiner.DefaultServiceID, "`name` that the engine's own topics carry")
+	flags.StringArrayVarP(&o.files, "file", "f", nil, "run this SQL `file` at start; may be repeated")
+	flags.StringVar(&o.schemas, "schemas", "", "register the schema files of this `folder` at start")
+	flags.StringToStringVar(&o.Properties, "set", nil, "a property that every SQL session starts with, as `name=value`")
+	flags.BoolVar(&o.NoAuth, "no-auth", false, "allow an address that other machines can reach, with full access for all")
+	flags.StringSliceVar(&o.AllowedOrigins, "allow-origin", nil, "let web pages from these `origins` call the HTTP ports")
+	flags.StringVar(&o.logLevel, "log-level", "warn", "`level` of the log on stderr: debug, info, warn or error")
+	return cmd
+}
+
+func (o *serveOptions) run(cmd *cobra.Command) (err error) {
+	if !o.ephemeral {
+		return errors.New("there is no data directory yet: add --ephemeral, which keeps everything in memory")
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(o.logLevel)) != nil {
+		return fmt.Errorf("--log-level is %q: write debug, info, warn or error", o.logLevel)
+	}
+	o.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	o.Languages, o.Version = languages(), version()
+	a, err := appliance.Start(o.Config)
+	if err != nil {
+		return withFlagHint(err)
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+
+	ctx := cmd.Context()
+	if err := o.prepare(ctx, a, cmd.ErrOrStderr()); err != nil && ctx.Err() == nil {
+		return err
+	}
+	for _, part := range [][2]string{{"Kafka", strings.Join(a.Brokers(), ",")}, {"Registry", a.RegistryURL()}, {"ksqlDB", a.KsqlURL()}} {
+		if part[1] != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "%-9s %s\n", part[0], withoutPassword(part[1]))
+		}
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "Ready. Stop with Ctrl-C.")
+	<-ctx.Done()
+	return nil
+}
+
+// prepare does what must be done before the addresses are announced.
+func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, messages io.Writer) error {
+	if a.Brokers() == nil && a.Registry() == nil {
+		return errors.New("every part is off, so there is nothing to serve")
+	}
+	if o.schemas != "" {
+		if a.Registry() == nil {
+			return errors.New("--schemas needs the embedded registry; for another one, use brooklet schemas")
+		}
+		if err := files.LoadDir(ctx, a.Registry(), o.schemas); err != nil {
+			return err
+		}
+	}
+	if a.Engine() == nil {
+		if len(o.files) > 0 {
+			return errors.New("-f needs the SQL engine, but --ksql-addr is off")
+		}
+		return nil
+	}
+	if len(o.Brokers) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+		defer cancel()
+		if _, err := a.Engine().ClusterID(ctx); err != nil {
+			return fmt.Errorf("no Kafka broker answers at %s: %w\n  hint: check --brokers", strings.Join(o.Brokers, ","), err)
+		}
+	}
+	session := a.Engine().NewSession()
+	for _, path := range o.files {
+		script, err := sqltest.ReadScript(path)
+		if err != nil {
+			return err
+		}
+		results, err := session.Execute(ctx, script)
+		if err != nil {
+			return err
+		}
+		for _, result := range results {
+			for _, warning := range result.Warnings {
+				fmt.Fprintf(messages, "%s: %s\n", path, warning)
+			}
+		}
+	}
+	return nil
+}
+
+// withFlagHint names the flag that mends an address.
+func withFlagHint(err error) error {
+	failure, ok := errors.AsType[*appliance.ListenError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(err, appliance.ErrNotLoopback):
+		return fmt.Errorf("%w\n  hint: give --%s-addr a loopback address, or add --no-auth", err, failure.Part)
+	}
+	return fmt.Errorf("%w\n  hint: move it with --%s-addr; port 0 picks a free one", err, failure.Part)
+}
+
+// withoutPassword hides the passwords in a list of URLs.
+func withoutPassword(urls string) string {
+	return regexp.MustCompile(`(//[^/:@]*):[^/]*@`).ReplaceAllString(urls, "$1:xxxxx@")
+}
