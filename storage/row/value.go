@@ -11,9 +11,10 @@ import (
 type Row []Value
 
 // Value is one SQL value. The zero Value is NULL. Each accessor is for values of
-// its own kind, and gives its zero result for any other.
+// its own kind, and gives its zero result for any other. == compares addresses, not text.
+//
+// It must stay at four fields: with a fifth, the compiler no longer keeps one in registers.
 type Value struct {
-	_     [0]func()      // == would compare addresses
 	ptr   unsafe.Pointer // text, items, or a decimal too large for bits
 	bits  int64          // a number, or the length of what ptr points at
 	scale int32
