@@ -47,7 +47,7 @@ func (r *request) createAs(ctx context.Context, sql string, st *syntax.CreateAs)
 			id, replaced = d.id, d.plan
 		}
 	}
-	defined, err := planner.DefineAs(ctx, st, replaced)
+	defined, err := planner.DefineAs(st, replaced)
 	if err != nil {
 		return nil, err
 	}

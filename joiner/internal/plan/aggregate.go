@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
@@ -66,10 +65,12 @@ type aggregateInput struct {
 
 // add returns the slot of a compiled expression, making one if there is none.
 func (in *aggregateInput) add(text string, e *expr.Expr, key bool) int {
-	if in.index(text) < 0 {
-		in.layout, in.outputs = append(in.layout, slot{text, e.Type, key}), append(in.outputs, Output{e, key})
+	// Equal texts can differ in type, where a function widens its argument.
+	if i := slices.IndexFunc(in.layout, func(s slot) bool { return s.text == text && s.typ.Equal(e.Type) }); i >= 0 {
+		return i
 	}
-	return in.index(text)
+	in.layout, in.outputs = append(in.layout, slot{text, e.Type, key}), append(in.outputs, Output{e, key})
+	return len(in.layout) - 1
 }
 
 func (b *builder) aggregate(f flow) (flow, error) {
@@ -134,13 +135,7 @@ func (b *builder) aggregateCall(written *syntax.Call, f flow, in *aggregateInput
 		return Call{}, diag.At(written.Span, "%s keeps a nested state, which ksqlDB cannot store in the DELIMITED format of %s", written.Name, b.from().Name).
 			Hint("copy the source with CREATE … WITH (VALUE_FORMAT='JSON') AS SELECT, and aggregate the copy")
 	}
-	return Call{function, mapped(args, func(arg *expr.Expr) int {
-		if i, bare := arg.Slot(); bare {
-			return in.add(f.layout[i].text, f.column(i), false)
-		}
-		// Equal texts can differ in type, where a function widens its argument.
-		return in.add(fmt.Sprintf("%s as %s", arg.Text, arg.Type), arg, false)
-	})}, nil
+	return Call{function, mapped(args, func(arg *expr.Expr) int { return in.add(arg.Text, arg, false) })}, nil
 }
 
 // byGroup brings each group's rows, and for a table the rows to take back, to one partition.
@@ -157,37 +152,4 @@ func (b *builder) byGroup(f flow, key []string) flow {
 		cause = fmt.Sprintf("GROUP BY %s is not the key of its input", listed(key, "and"))
 	}
 	return b.repartition(f, key, b.newPlacement(f, key), cause)
-}
-
-// window returns the WINDOW clause with its defaults filled in.
-func (a *analysis) window() (Window, error) {
-	clause := a.query.Window
-	if clause == nil {
-		return Window{}, nil
-	}
-	w := Window{Kind: windowKind(string(clause.Kind)), Size: clause.Size.Millis()}
-	if w.Size == 0 {
-		return w, diag.At(clause.Size.Span, "a window cannot have a length of 0").Hint("give at least 1 MILLISECOND")
-	}
-	if clause.Advance != nil {
-		if w.Advance = clause.Advance.Millis(); w.Advance == 0 || w.Advance > w.Size {
-			return w, diag.At(clause.Advance.Span, "ADVANCE BY must be above 0 and at most the window's size, %s", describeMillis(w.Size)).
-				Hint("a longer step would leave records between the windows")
-		}
-	}
-	switch {
-	case clause.Grace != nil:
-		w.Grace = clause.Grace.Millis()
-	case a.query.Emit != syntax.EmitFinal:
-		w.Grace = max(dayMillis-w.Size, 0)
-	}
-	w.Retention = w.Size + min(w.Grace, math.MaxInt64-w.Size)
-	if clause.Retention != nil {
-		if clause.Retention.Millis() < w.Retention {
-			return w, diag.At(clause.Retention.Span, "RETENTION must cover the window and its grace period, which come to %s", describeMillis(w.Retention)).
-				Hint("raise it, or add a shorter GRACE PERIOD")
-		}
-		w.Retention = clause.Retention.Millis()
-	}
-	return w, nil
 }

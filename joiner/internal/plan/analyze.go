@@ -89,7 +89,7 @@ func (a *analysis) explainAlias(err error, e syntax.Expr, clause string) error {
 // ownWindowBound resolves WINDOWSTART and WINDOWEND of the query's WINDOW clause.
 func (a *analysis) ownWindowBound(ref *syntax.ColumnRef) syntax.Expr {
 	from := a.from()
-	if a.query.Window != nil && len(a.joins) == 0 && isWindowBound(ref.Name) && slices.Contains([]string{"", from.alias, from.Name}, ref.Source) {
+	if a.query.Window != nil && len(a.joins) == 0 && isWindowBound(ref.Name) && (ref.Source == "" || ref.Source == from.alias) {
 		return from.ref(ref.Name, ref.Span)
 	}
 	return nil

@@ -48,11 +48,9 @@ func (p *Planner) Define(ctx context.Context, s *syntax.CreateSource) (*Definiti
 	if err := checkKeyConstraints(s); err != nil {
 		return nil, err
 	}
-	columns, err := p.Columns(s.Columns)
-	if err != nil {
+	if err := p.declare(source, s.Columns); err != nil {
 		return nil, err
 	}
-	source.SetColumns(columns)
 	if err := p.inferColumns(ctx, source, w); err != nil {
 		return nil, err
 	}
@@ -103,27 +101,36 @@ func checkKeyConstraints(s *syntax.CreateSource) error {
 	return nil
 }
 
-// Columns resolves a list of column definitions.
+// Columns resolves a list of column definitions, without asking whether a source may declare them.
 func (p *Planner) Columns(defs []*syntax.ColumnDef) ([]catalog.Column, error) {
-	return p.appendColumns(nil, defs)
-}
-
-func (p *Planner) appendColumns(columns []catalog.Column, defs []*syntax.ColumnDef) ([]catalog.Column, error) {
 	roles := map[syntax.Constraint]catalog.Role{
 		syntax.Key: catalog.InKey, syntax.PrimaryKey: catalog.InKey, syntax.Headers: catalog.AllHeaders, syntax.Header: catalog.OneHeader,
 	}
+	var columns []catalog.Column
 	for _, def := range defs {
 		t, err := p.Type(def.Type)
 		if err != nil {
 			return nil, err
 		}
-		column := catalog.Column{Field: row.Field{Name: def.Name.Name, Type: t}, Role: roles[def.Constraint], HeaderKey: def.HeaderKey}
-		if err := checkColumn(column, columns, def.Span); err != nil {
-			return nil, err
-		}
-		columns = append(columns, column)
+		columns = append(columns, catalog.Column{Field: row.Field{Name: def.Name.Name, Type: t}, Role: roles[def.Constraint], HeaderKey: def.HeaderKey})
 	}
 	return columns, nil
+}
+
+// declare adds columns to a source that is not yet in a catalogue.
+func (p *Planner) declare(source *catalog.Source, defs []*syntax.ColumnDef) error {
+	added, err := p.Columns(defs)
+	if err != nil {
+		return err
+	}
+	columns := slices.Concat(source.Columns, added)
+	for i, column := range added {
+		if err := checkColumn(column, columns[:len(source.Columns)+i], defs[i].Span); err != nil {
+			return err
+		}
+	}
+	source.SetColumns(columns)
+	return nil
 }
 
 func checkColumn(column catalog.Column, earlier []catalog.Column, at diag.Span) error {
@@ -206,12 +213,10 @@ func (p *Planner) Alter(s *syntax.AlterSource) (*catalog.Source, error) {
 	case old.WrapStated && !old.Value.Wrapped:
 		return nil, diag.At(s.Name.Span, "the value of %s is one bare column, so it has no room for another", old.Name).Hint("create a new %s", old.Kind())
 	}
-	columns, err := p.appendColumns(slices.Clone(old.Columns), s.Add)
-	if err != nil {
+	altered := *old
+	if err := p.declare(&altered, s.Add); err != nil {
 		return nil, err
 	}
-	altered := *old
-	altered.SetColumns(columns)
 	return &altered, p.checkFormats(&altered, &properties{subject: s.Add[0].Span})
 }
 

@@ -109,7 +109,7 @@ func (b *builder) reshape(f flow, wanted []string, exprs ...syntax.Expr) (flow, 
 	var l layout
 	var outputs []Output
 	for i, s := range f.layout {
-		if slices.Contains(wanted, s.text) {
+		if slices.Contains(wanted, s.text) && l.index(s.text) < 0 {
 			l, outputs = append(l, s), append(outputs, Output{f.column(i), s.key})
 		}
 	}

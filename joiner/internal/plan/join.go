@@ -9,8 +9,6 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
-const dayMillis = 24 * 60 * 60 * 1000
-
 // joinSide is one input of a join, cut down to the wanted slots and the one joined on.
 type joinSide struct {
 	flow
@@ -75,7 +73,7 @@ func (b *builder) join(i int, leftFlow, rightFlow flow, wanted []string) (flow, 
 		if result.placement, err = b.coPartition(i, &left, &right); err != nil {
 			return flow{}, err
 		}
-		result.partitionedBy = mapped(append(key.texts(), step.keyedBy...), func(text string) []string { return []string{text} })
+		result.partitionedBy = mapped(append(key.texts(), textsOf(step.candidates)...), func(text string) []string { return []string{text} })
 	}
 	node.Left, node.Right, result.key = left.node, right.node, key.texts()
 	values := mapped(slices.Concat(left.layout, right.layout), func(s slot) slot { return slot{text: s.text, typ: s.typ} })

@@ -130,12 +130,13 @@ func (ins inputs) having(name string) inputs {
 	return slices.DeleteFunc(slices.Clone(ins), func(in *input) bool { return !in.has(name) })
 }
 
-// named finds an input by its alias or, failing that, by its source's name.
+// named finds an input by its alias.
 func (ins inputs) named(name string, at diag.Span) (*input, error) {
-	for _, names := range [][]string{ins.aliases(), ins.names()} {
-		if i := slices.Index(names, name); i >= 0 {
-			return ins[i], nil
-		}
+	if i := slices.Index(ins.aliases(), name); i >= 0 {
+		return ins[i], nil
+	}
+	if i := slices.Index(ins.names(), name); i >= 0 {
+		return nil, diag.At(at, "in this query %s goes by its alias", name).Hint("write %s instead", syntax.QuoteName(ins[i].alias))
 	}
 	return nil, diag.At(at, "%s is not a stream, table or alias of this query", name).
 		Hint("the query reads %s; for a field of a STRUCT, write -> instead of a dot", listed(ins.aliases(), "and")).
@@ -175,10 +176,10 @@ func (ins inputs) unknownColumn(ref *syntax.ColumnRef) error {
 	for _, in := range ins {
 		known = append(known, in.ColumnNames()...)
 	}
-	if len(known) > 12 {
+	if err.Suggest(ref.Name, known); err.Advice == "" {
 		err.Hint("DESCRIBE %s lists its columns", syntax.QuoteName(ins[0].Name))
 	}
-	return err.Suggest(ref.Name, known)
+	return err
 }
 
 // qualify copies e with each column prefixed by its input's alias, so that equal expressions

@@ -41,6 +41,8 @@ type Planner struct {
 	Codecs  *serde.Codecs
 	// Settings holds the session's properties over the server's.
 	Settings map[string]string
+	// OnFinding hears of a constant, as in INSERT … VALUES, that ksqlDB would get wrong. It may be nil.
+	OnFinding func(cause, message string)
 }
 
 // Source finds a stream or table, or refuses the name.

@@ -8,39 +8,42 @@ import (
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
-// maxLookups bounds the OR branches and the keys that a WHERE is expanded to. Past it, the table is scanned.
-const maxLookups = 10_000
+// maxExpansion bounds the conditions, and the key values, that a WHERE is expanded to. Past it, the table is scanned.
+const maxExpansion = 100_000
 
 // keysToLookUp returns the keys that a table pull's WHERE can match, or else that it needs a scan.
 // The keys may be more than match: the whole condition is still applied to each row.
 func (a *analysis) keysToLookUp() (keys []row.Row, scan bool, err error) {
 	branches := orBranches(a.where)
-	scan = branches == nil
 	restricted := !a.enabled(tableScanEnabled, true)
-	seen := map[string]bool{}
+	scan = branches == nil
+	seen, expanded := map[string]bool{}, 0
 	for _, branch := range branches {
 		conditions, err := a.keyConditions(branch)
 		if err != nil {
 			return nil, false, err
 		}
-		if restricted && !isPlainLookup(conditions) {
-			if len(branches) == 1 && a.isRangeScan(conditions) {
-				return nil, true, nil
-			}
-			return nil, false, a.needsScan()
+		if restricted && len(branches) == 1 && a.isRangeScan(conditions) {
+			return nil, true, nil
 		}
 		found := combineKeys(conditions)
-		scan = scan || found == nil
+		for _, condition := range slices.Concat(conditions...) {
+			expanded += len(condition.values)
+		}
+		if expanded += len(found); found == nil || expanded > maxExpansion || restricted && !isPlainLookup(conditions) {
+			scan = true
+			break
+		}
 		for _, key := range found {
 			if encoded := string(row.AppendKey(nil, row.NewStruct(key))); !seen[encoded] {
 				seen[encoded], keys = true, append(keys, key)
 			}
 		}
 	}
-	if !scan {
+	switch {
+	case !scan:
 		return keys, false, nil
-	}
-	if restricted {
+	case restricted:
 		return nil, false, a.needsScan()
 	}
 	return nil, true, nil
@@ -60,20 +63,21 @@ func orBranches(e syntax.Expr) [][]syntax.Expr {
 	if logic.Op == syntax.And {
 		return product(left, right)
 	}
-	if left == nil || right == nil || len(left)+len(right) > maxLookups {
+	if left == nil || right == nil || len(left)+len(right) > maxExpansion {
 		return nil
 	}
 	return append(left, right...)
 }
 
-// product joins each list on the left to each on the right. It returns nil past maxLookups.
+// product joins each list on the left to each on the right. It returns nil past maxExpansion items.
 func product[S ~[]E, E any](left, right []S) []S {
-	if len(left)*len(right) > maxLookups {
-		return nil
-	}
 	var all []S
+	items := 0
 	for _, l := range left {
 		for _, r := range right {
+			if items += len(l) + len(r); items > maxExpansion {
+				return nil
+			}
 			all = append(all, slices.Concat(l, r))
 		}
 	}

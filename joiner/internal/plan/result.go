@@ -213,7 +213,7 @@ func (a *analysis) selectSpan() diag.Span {
 
 // project follows f with computed slots, unless they are the ones that it has.
 func (b *builder) project(f flow, outputs []Output, l layout) flow {
-	if slices.Equal(f.texts(), l.texts()) {
+	if slices.EqualFunc(f.layout, l, func(a, b slot) bool { return a.text == b.text && a.typ.Equal(b.typ) }) {
 		return f
 	}
 	return b.then(f, &Project{Input: f.node, Outputs: outputs}, l)

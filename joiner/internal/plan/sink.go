@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 
 // DefineAs analyses a CREATE … AS SELECT. running is the plan of the query that now fills
 // the name, if there is one: OR REPLACE must be able to take over its state.
-func (p *Planner) DefineAs(_ context.Context, s *syntax.CreateAs, running *Query) (*Definition, error) {
+func (p *Planner) DefineAs(s *syntax.CreateAs, running *Query) (*Definition, error) {
 	d, err := p.claimName(s.Name, s.OrReplace, s.IfNotExists)
 	if err != nil || d.Exists {
 		return d, err

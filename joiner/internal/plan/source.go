@@ -41,7 +41,10 @@ func (b *builder) read(in *input, wanted []string) (flow, error) {
 		Slots: len(l),
 	}
 	for _, column := range in.Columns {
-		if i := l.index(in.text(column.Name)); column.Header() && i != Unused {
+		if !column.Header() {
+			continue
+		}
+		if i := l.index(in.text(column.Name)); i != Unused {
 			node.Headers = append(node.Headers, HeaderColumn{Slot: i, All: column.Role == catalog.AllHeaders, Key: column.HeaderKey})
 		}
 	}
@@ -49,14 +52,6 @@ func (b *builder) read(in *input, wanted []string) (flow, error) {
 	node.Timestamp, err = b.timestamp(in.Source, l.index(in.text(in.Timestamp)))
 	f.source = node
 	return b.then(f, node, l), err
-}
-
-func windowKind(name string) WindowKind {
-	return map[string]WindowKind{"TUMBLING": Tumbling, "HOPPING": Hopping, "SESSION": Session}[name]
-}
-
-func keyWindow(w catalog.Window) Window {
-	return Window{Kind: windowKind(w.Type), Size: w.Size, Retention: w.Retention}
 }
 
 // headersType returns the only type that a HEADERS column may have.

@@ -1,21 +1,20 @@
 package plan
 
 import (
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
-	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
 // setTimestamp reads TIMESTAMP and TIMESTAMP_FORMAT for a source whose columns are known.
 func setTimestamp(source *catalog.Source, w *properties) {
-	source.TimestampFormat = w.text("TIMESTAMP_FORMAT")
-	if source.TimestampFormat != "" {
-		w.refuse("TIMESTAMP_FORMAT", "TIMESTAMP_FORMAT is not supported").Hint("use a BIGINT or TIMESTAMP column").WithClass(diag.Unsupported)
+	if source.TimestampFormat = w.text("TIMESTAMP_FORMAT"); source.TimestampFormat != "" {
+		if _, err := fn.TimestampParser(source.TimestampFormat); err != nil {
+			w.refuse("TIMESTAMP_FORMAT", "TIMESTAMP_FORMAT is not a date pattern: %w", err).Hint("write a Java pattern, such as 'yyyy-MM-dd''T''HH:mm:ssX'")
+		}
 	}
 	if !w.has("TIMESTAMP") {
 		source.TimestampFormat = "" // ksqlDB ignores a format without a column
@@ -53,53 +52,11 @@ func (p *Planner) timestamp(source *catalog.Source, slot int) (*Timestamp, error
 		return nil, nil
 	}
 	t := &Timestamp{Slot: slot, Strict: p.enabled(strictTimestamps, false)}
-	t.Millis = func(v row.Value) (int64, error) { return v.Int(), nil }
-	return t, nil
-}
-
-// setWindow reads WINDOW_TYPE and WINDOW_SIZE.
-func setWindow(source *catalog.Source, w *properties) {
-	window := &source.Window
-	window.Type = w.choice("WINDOW_TYPE", "TUMBLING", "HOPPING", "SESSION")
-	sized := window.Type == "TUMBLING" || window.Type == "HOPPING"
-	switch {
-	case sized && !w.has("WINDOW_SIZE"):
-		w.refuse("WINDOW_TYPE", "%s windows need WINDOW_SIZE", window.Type).Hint("add their length, as in WINDOW_SIZE='10 SECONDS'")
-	case !sized && w.has("WINDOW_SIZE"):
-		w.refuse("WINDOW_SIZE", "WINDOW_SIZE is for a WINDOW_TYPE of TUMBLING or HOPPING").Hint("remove it, or set one of those")
-	case sized:
-		size, err := syntax.ParseDuration(w.text("WINDOW_SIZE"))
-		if err != nil || size.Count == 0 {
-			w.refuse("WINDOW_SIZE", "WINDOW_SIZE cannot be %s", w.text("WINDOW_SIZE")).Hint("give a count and a unit, as in '10 SECONDS'")
-			return
-		}
-		window.Size = size.Millis()
+	if source.TimestampFormat == "" {
+		t.Millis = func(v row.Value) (int64, error) { return v.Int(), nil }
+		return t, nil
 	}
-}
-
-func describeWindow(w catalog.Window) string {
-	switch {
-	case w.Type == "":
-		return "not windowed"
-	case w.Size == 0:
-		return w.Type + " windows"
-	}
-	return w.Type + " windows of " + describeMillis(w.Size)
-}
-
-// describeMillis writes a length of time as SQL, in the largest unit that divides it.
-func describeMillis(millis int64) string {
-	name, count := "MILLISECOND", millis
-	for _, unit := range []struct {
-		name   string
-		length time.Duration
-	}{{"SECOND", time.Second}, {"MINUTE", time.Minute}, {"HOUR", time.Hour}, {"DAY", 24 * time.Hour}} {
-		if length := unit.length.Milliseconds(); millis != 0 && millis%length == 0 {
-			name, count = unit.name, millis/length
-		}
-	}
-	if count != 1 {
-		name += "S"
-	}
-	return fmt.Sprintf("%d %s", count, name)
+	parse, err := fn.TimestampParser(source.TimestampFormat)
+	t.Millis = func(v row.Value) (int64, error) { return parse(v.Text()) }
+	return t, err
 }

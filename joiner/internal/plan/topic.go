@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	maxTopicName = 249
-	forEver      = -1
+	maxTopicName   = 249
+	forEver        = -1
+	kafkaRetention = 7 * dayMillis // a broker's default
 )
 
 // setTopic reads a source's topic from WITH. Where that is silent, the inherited topic speaks.
@@ -30,11 +31,14 @@ func setTopic(source *catalog.Source, w *properties, inherited catalog.Topic) {
 		w.refuse("KAFKA_TOPIC", "Kafka does not allow the topic name %s", syntax.QuoteString(topic.Name)).
 			Hint("set KAFKA_TOPIC to at most %d ASCII letters, digits, dots, dashes and underscores", maxTopicName)
 	}
+	if w.text("RETENTION_MS") == "0" {
+		w.refuse("RETENTION_MS", "a RETENTION_MS of 0 would delete records as soon as they are written").Hint("give a longer time, or -1 to keep them for ever")
+	}
 	switch {
 	case source.Table && source.Derived() && source.Windowed():
 		topic.CleanupPolicy = "compact,delete"
-		if topic.RetentionMs != forEver {
-			topic.RetentionMs = max(topic.RetentionMs, source.Window.Retention)
+		if topic.RetentionMs != forEver && source.Window.Retention > cmp.Or(topic.RetentionMs, kafkaRetention) {
+			topic.RetentionMs = source.Window.Retention
 		}
 	case source.Table:
 		topic.CleanupPolicy, topic.RetentionMs = "compact", 0

@@ -123,5 +123,5 @@ func (p *Planner) constant(e syntax.Expr, column row.Field) (row.Value, error) {
 		return row.Value{}, diag.At(e.Pos(), "column %s is of type %s, and %s is of type %s", column.Name, column.Type, compiled.Text, compiled.Type).
 			Hint("give a value of that type, or CAST(… AS %s)", column.Type)
 	}
-	return coerced.Once(nil)
+	return coerced.Once(p.OnFinding)
 }
