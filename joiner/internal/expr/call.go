@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
@@ -129,6 +130,9 @@ func (call *resolvedCall) eval(env *Env) (result row.Value, err error) {
 	if call.Body != nil {
 		result, err = call.Body(env.stack[base:])
 	} else {
+		if call.lambdas[0].first == 0 {
+			env.steps = 0
+		}
 		result, err = call.HigherOrder(env.stack[base:], func(n int, a, b, c row.Value) (row.Value, error) {
 			return call.lambdas[n].apply(env, a, b, c)
 		})
@@ -146,7 +150,15 @@ type lambda struct {
 	body  *Expr
 }
 
+// maxSteps bounds the time of lambdas inside lambdas, whose runs multiply.
+const maxSteps = 10_000_000
+
+var errTooManySteps = fmt.Errorf("its lambdas ran more than the limit of %d times for one row", maxSteps)
+
 func (l *lambda) apply(env *Env, a, b, c row.Value) (row.Value, error) {
+	if env.steps++; env.steps > maxSteps {
+		return row.Value{}, errTooManySteps
+	}
 	env.params = append(env.params[:l.first], a, b, c)
 	return l.body.Eval(env)
 }

@@ -36,6 +36,7 @@ type Env struct {
 
 	stack  row.Row // the arguments of the calls in progress
 	params row.Row // the parameters of the lambdas in progress
+	steps  int     // the runs of lambdas since the outermost began
 }
 
 func (env *Env) report(err error) {

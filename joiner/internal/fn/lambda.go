@@ -2,6 +2,7 @@ package fn
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/value"
@@ -49,16 +50,34 @@ func higherOrder(signature string, body func(args row.Row, apply Apply) (row.Val
 	})
 }
 
-var errNullMapValue = errors.New("a value of the resulting map is NULL: FILTER out such entries first, or use COALESCE")
+// maxLambdaBytes bounds what a lambda builds, since it multiplies what one call can.
+const maxLambdaBytes = 64 << 20
+
+var (
+	errNullMapValue   = errors.New("a value of the resulting map is NULL: FILTER out such entries first, or use COALESCE")
+	errLambdaTooLarge = fmt.Errorf("the result would be larger than the limit of %d MiB", maxLambdaBytes>>20)
+)
+
+// roomAfter takes the size of values from room. It stops once that is negative.
+func roomAfter(room int, values ...row.Value) int {
+	const valueSize = 24
+	for i := 0; i < len(values) && room >= 0; i++ {
+		room = roomAfter(room-valueSize-len(values[i].Text()), values[i].Items()...)
+	}
+	return room
+}
 
 func transformArray(a row.Row, apply Apply) (_ row.Value, err error) {
 	if a[0].IsNull() {
 		return null()
 	}
-	items := make([]row.Value, len(a[0].Items()))
+	items, room := make([]row.Value, len(a[0].Items())), maxLambdaBytes
 	for i, item := range a[0].Items() {
 		if items[i], err = apply(0, item, row.Value{}, row.Value{}); err != nil {
 			return row.Value{}, err
+		}
+		if room = roomAfter(room, items[i]); room < 0 {
+			return row.Value{}, errLambdaTooLarge
 		}
 	}
 	return array(items)
@@ -69,6 +88,7 @@ func transformMap(a row.Row, apply Apply) (row.Value, error) {
 		return null()
 	}
 	var m value.MapBuilder
+	room := maxLambdaBytes
 	for entry := range slices.Chunk(a[0].Items(), 2) {
 		var changed [2]row.Value
 		for i := range changed {
@@ -76,6 +96,9 @@ func transformMap(a row.Row, apply Apply) (row.Value, error) {
 			if changed[i], err = apply(i, entry[0], entry[1], row.Value{}); err != nil {
 				return row.Value{}, err
 			}
+		}
+		if room = roomAfter(room, changed[:]...); room < 0 {
+			return row.Value{}, errLambdaTooLarge
 		}
 		if changed[1].IsNull() {
 			return row.Value{}, errNullMapValue
@@ -129,10 +152,15 @@ func reduce(a row.Row, apply Apply) (state row.Value, err error) {
 	if a[0].Kind() == row.Map {
 		items = value.HashedEntries(a[0])
 	}
+	const weighEvery = 16
+	steps := 0
 	for item := range slices.Chunk(items, widthOf(a[0])) {
 		if state, err = apply(0, state, item[0], item[len(item)-1]); err != nil {
-			break
+			return row.Value{}, err
+		}
+		if steps++; steps%weighEvery == 0 && roomAfter(maxLambdaBytes, state) < 0 {
+			return row.Value{}, errLambdaTooLarge
 		}
 	}
-	return state, err
+	return state, nil
 }

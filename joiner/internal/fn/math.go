@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/value"
@@ -174,7 +173,7 @@ func rounding(ofIntegers string, whole func(float64) float64, r value.Rounding) 
 			return value.RoundDecimal(a[0], int(a[1].Int()), r), nil
 		}),
 		scalar("x DOUBLE, places INT -> DOUBLE", func(a row.Row) (row.Value, error) {
-			printed, err := value.ParseDecimal(strconv.FormatFloat(a[0].Double(), 'e', -1, 64))
+			printed, err := value.DoubleDigits(a[0].Double(), -1)
 			if err != nil {
 				return row.Value{}, err
 			}

@@ -151,6 +151,9 @@ func TestResultsAreBounded(t *testing.T) {
 		REDUCE(GENERATE_SERIES(1, 99), long, (s, n) => s + s) → error: limit of 16 MiB
 		JSON_CONCAT('[' + RPAD('', 7000, '1e9999,') + '1]', '[' + RPAD('', 7000, '1e9999,') + '1]') → error: limit of 16 MiB
 		GENERATE_SERIES(-9223372036854775808, 9223372036854775807) → error: limit of 1048576 elements
+		TRANSFORM(GENERATE_SERIES(1, 1000), n => STRUCT(s := long)) → error: limit of 64 MiB
+		REDUCE(GENERATE_SERIES(1, 1000), ARRAY[''], (kept, n) => ARRAY_CONCAT(kept, ARRAY[long])) → error: limit of 64 MiB
+		REDUCE(SPLIT(long, ''), 0, (a, s) => REDUCE(SPLIT(long, ''), a, (b, t) => b)) → error: limit of 10000000 times
 		CUBE_EXPLODE(GENERATE_SERIES(1, 21)) → error: the limit is 20
 		JSON_KEYS(deep) → error: nests deeper
 		REGEXP_EXTRACT(LPAD('', 300, '('), 'a') → error: nests deeper

@@ -1,12 +1,14 @@
 package value
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
 	"math/bits"
+	"strconv"
 
 	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/cockroachdb/apd/v3"
@@ -27,6 +29,7 @@ const (
 	Down                        // toward zero
 	Ceiling
 	Floor
+	halfDown // to the nearest; ties toward zero
 )
 
 // away reports whether a quotient moves away from zero, given how its
@@ -35,6 +38,8 @@ func (r Rounding) away(negative bool, half int) bool {
 	switch r {
 	case HalfUp:
 		return half >= 0
+	case halfDown:
+		return half > 0
 	case HalfCeiling:
 		return half > 0 || half == 0 && !negative
 	case Ceiling:
@@ -231,21 +236,45 @@ func decimalToLong(v row.Value) int64 {
 	return int64(n.And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64())
 }
 
+// DoubleDigits returns f rounded to a number of significant digits, or with -1 as it prints.
+func DoubleDigits(f float64, significant int) (row.Value, error) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return row.Value{}, fmt.Errorf("%s is not a decimal number", row.AppendDouble(nil, f))
+	}
+	var buf [32]byte
+	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buf[:0], math.Abs(f), 'e', max(significant-1, -1), 64), []byte("e"))
+	fraction := bytes.TrimRight(mantissa[min(2, len(mantissa)):], "0")
+	digits := append(mantissa[:1], fraction...)
+	power, _ := strconv.Atoi(string(exponent))
+	var v row.Value
+	if len(digits) <= int64Digits {
+		n, _ := strconv.ParseInt(string(digits), 10, 64)
+		v = row.NewUnscaled(n, len(fraction)-power)
+	} else {
+		n, _ := new(big.Int).SetString(string(digits), 10)
+		v = fromBig(n, len(fraction)-power)
+	}
+	if f < 0 {
+		v = NegateDecimal(v)
+	}
+	return v, nil
+}
+
 // doubleToDecimal rounds f's exact binary value to t's precision, and then casts that.
 func doubleToDecimal(f float64, t row.Type) (row.Value, error) {
-	if math.IsNaN(f) || math.IsInf(f, 0) {
-		return row.Value{}, fmt.Errorf("%s is not a DECIMAL", row.AppendDouble(nil, f))
+	v, err := DoubleDigits(f, t.Precision+1)
+	if err != nil {
+		return v, err
 	}
-	fraction, exponent := math.Frexp(f)
-	digits, exponent := big.NewInt(int64(fraction*(1<<53))), exponent-53
-	var exact row.Value
-	if exponent >= 0 {
-		exact = fromBig(digits.Lsh(digits, uint(exponent)), 0)
-	} else { // 2^-n is 5^n × 10^-n
-		fives := new(big.Int).Exp(big.NewInt(5), big.NewInt(int64(-exponent)), nil)
-		exact = fromBig(digits.Mul(digits, fives), -exponent)
+	scale := t.Precision - integerDigits(v)
+	if v.Scale() <= scale {
+		return castDecimal(v, t)
 	}
-	return castDecimal(Rescale(exact, min(exact.Scale(), t.Precision-integerDigits(exact)), HalfUp), t)
+	if !Equal(Rescale(v, scale, HalfUp), Rescale(v, scale, halfDown)) {
+		const everyDigit = 767 // settles whether it only looked like a tie
+		v, _ = DoubleDigits(f, everyDigit)
+	}
+	return castDecimal(Rescale(v, scale, HalfUp), t)
 }
 
 // AsDecimalType returns the DECIMAL type that holds every value of an INT, BIGINT or DECIMAL type.
