@@ -75,18 +75,20 @@ func contextChange(context string, listed bool) change {
 }
 
 func (c change) encode(timestamp int64) Record {
-	record := Record{Key: compactJSON(c.key), Timestamp: timestamp}
+	record := Record{Key: CompactJSON(c.key), Timestamp: timestamp}
 	if c.value != nil {
-		record.Value = compactJSON(c.value)
+		record.Value = CompactJSON(c.value)
 	}
 	return record
 }
 
-func compactJSON(v any) []byte {
+// CompactJSON encodes a value that consists of this package's types and plain data, without
+// white space and, like Confluent's registry, without escaping < and >.
+func CompactJSON(v any) []byte {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // strings, numbers and lists of them always encode
+	_ = encoder.Encode(v) // such a value always encodes
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 

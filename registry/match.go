@@ -25,15 +25,13 @@ type draft struct {
 	name      subjectName
 	subject   *subject
 	config    Config
-	sent      spelling
+	sent      string // the text as the client wrote it
+	normalize bool
 	parsed    format.Schema // nil until read; then Text is the stored form
 	validated bool
-}
 
-// spelling is a text as a client sent it.
-type spelling struct {
-	text      string
-	normalize bool
+	textHash     uint64 // of Text
+	spellingHash uint64 // of sent and normalize
 }
 
 // newDraft prepares a request. Its references may name the versions that targets shows.
@@ -48,9 +46,13 @@ func (r *Registry) newDraft(name subjectName, req Request, targets Visibility) (
 	}
 	d.Type = cmp.Or(d.Type, format.Avro)
 	d.Metadata, d.RuleSet = mergeMetadata(d.Metadata), mergeRules(d.RuleSet)
-	d.sent = spelling{d.Text, (req.Normalize || isTrue(d.config.Normalize)) && r.effectiveMode(name) != Import}
+	d.normalize = (req.Normalize || isTrue(d.config.Normalize)) && r.effectiveMode(name) != Import
+	d.sent, d.textHash = d.Text, r.hash(d.Text)
+	if d.spellingHash = d.textHash; d.normalize {
+		d.spellingHash = ^d.textHash
+	}
 	var err error
-	d.References, err = r.pin(name, d.References, targets, d.sent.normalize)
+	d.References, err = r.pin(name, d.References, targets, d.normalize)
 	return d, err
 }
 
@@ -60,12 +62,13 @@ func (r *Registry) read(d *draft, validate bool) error {
 		return nil
 	}
 	sent := d.Schema
-	sent.Text = d.sent.text
-	parsed, err := r.parse(d.name.context, sent, format.ParseOptions{Validate: validate, Normalize: d.sent.normalize})
+	sent.Text = d.sent
+	parsed, err := r.parse(d.name.context, sent, format.ParseOptions{Validate: validate, Normalize: d.normalize})
 	if err != nil {
 		return err
 	}
 	d.parsed, d.validated, d.Text = parsed, validate, parsed.Text()
+	d.textHash = r.hash(d.Text)
 	return nil
 }
 
@@ -91,7 +94,7 @@ func (d *draft) annotatedLike(c *content) bool {
 func (d *draft) matchText(eligible func(*version) bool) *version {
 	var best *version
 	for _, v := range slices.Backward(d.subject.all()) {
-		if known := v.spelling.Load(); v.Text != d.Text && (known == nil || *known != d.sent) {
+		if v.spellingHash.Load() != d.spellingHash && (v.textHash != d.textHash || v.Text != d.Text) {
 			continue
 		}
 		if !eligible(v) || !slices.Equal(v.References, d.References) || !d.annotatedLike(v.content) {
@@ -118,15 +121,13 @@ func (r *Registry) match(d *draft, eligible func(*version) bool) (*version, erro
 		}
 	}
 	if v := d.matchText(eligible); v != nil {
-		if sent := d.sent; v.Text == d.Text {
-			v.spelling.Store(&sent)
-		}
+		v.spellingHash.Store(d.spellingHash)
 		return v, nil
 	}
 	identity := d.parsed.Identity()
-	hash := identityHash(identity)
+	hash := r.hash(identity)
 	return d.subject.newest(func(v *version) bool {
-		if known := v.identity.Load(); known != 0 && known != hash {
+		if known := v.identityHash.Load(); known != 0 && known != hash {
 			return false
 		}
 		// A draft without references may have them inlined.
@@ -138,7 +139,7 @@ func (r *Registry) match(d *draft, eligible func(*version) bool) (*version, erro
 			return false // what cannot be read is not the schema that just was
 		}
 		storedIdentity := stored.Identity()
-		v.identity.Store(identityHash(storedIdentity))
+		v.identityHash.Store(r.hash(storedIdentity))
 		return storedIdentity == identity
 	}), nil
 }

@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -112,11 +111,6 @@ func (r *Registry) parseStored(c *content) (format.Schema, error) {
 	}
 	r.parsed.keep(c, parsed)
 	return parsed, nil
-}
-
-// identityHash is never 0. Equal hashes only tell which schemas are worth comparing.
-func identityHash(identity string) uint64 {
-	return uint64(len(identity)+1)<<32 | uint64(crc32.ChecksumIEEE([]byte(identity)))
 }
 
 // parsedCache bounds the memory in parsed schemas, by forgetting the oldest.

@@ -173,6 +173,7 @@ func (r *Registry) store(d *draft, number, id int, then ...change) (*version, er
 		return nil, err
 	}
 	v := r.subjects[d.name].version(number)
+	v.spellingHash.Store(d.spellingHash)
 	r.parsed.keep(v.content, d.parsed)
 	return v, nil
 }

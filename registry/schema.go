@@ -59,21 +59,15 @@ type GUID [16]byte
 
 // String returns the GUID written as a UUID.
 func (g GUID) String() string {
-	text, _ := g.AppendText(nil)
-	return string(text)
-}
-
-// AppendText implements encoding.TextAppender. It never fails.
-func (g GUID) AppendText(b []byte) ([]byte, error) {
-	b = hex.AppendEncode(b, g[:4])
+	b := hex.AppendEncode(make([]byte, 0, 36), g[:4])
 	for _, group := range [][]byte{g[4:6], g[6:8], g[8:10], g[10:]} {
 		b = hex.AppendEncode(append(b, '-'), group)
 	}
-	return b, nil
+	return string(b)
 }
 
 // MarshalText implements encoding.TextMarshaler.
-func (g GUID) MarshalText() ([]byte, error) { return g.AppendText(make([]byte, 0, 36)) }
+func (g GUID) MarshalText() ([]byte, error) { return []byte(g.String()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (g *GUID) UnmarshalText(text []byte) error {

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 // state is the log, folded. Only apply changes it.
 type state struct {
+	seed      maphash.Seed
 	applied   int64 // the number of records so far
 	subjects  map[subjectName]*subject
 	spaces    map[string]*idSpace // by context
@@ -37,11 +39,7 @@ type content struct {
 	guid    GUID
 	context string
 	holders []*version
-
-	// Caches, which readers fill too.
-	parsed   atomic.Pointer[format.Schema]
-	identity atomic.Uint64            // a hash of the parsed schema's Identity; 0 until known
-	spelling atomic.Pointer[spelling] // the last other text that turned out to print as Text
+	parsed  atomic.Pointer[format.Schema] // set and cleared by parsedCache
 }
 
 type subject struct {
@@ -56,6 +54,11 @@ type version struct {
 	number    int
 	deleted   bool
 	timestamp int64
+
+	// Hashes, by which a search passes over a version at a glance. Readers fill in the last two.
+	textHash     uint64
+	spellingHash atomic.Uint64 // of the last text that a client sent and that prints as Text
+	identityHash atomic.Uint64 // of the parsed schema's Identity; 0 until known
 }
 
 type versionName struct {
@@ -65,6 +68,7 @@ type versionName struct {
 
 func newState() state {
 	return state{
+		seed:      maphash.MakeSeed(),
 		subjects:  map[subjectName]*subject{},
 		spaces:    map[string]*idSpace{},
 		configs:   map[subjectName]*Config{},
@@ -72,6 +76,8 @@ func newState() state {
 		referrers: map[versionName][]*version{},
 	}
 }
+
+func (s *state) hash(text string) uint64 { return maphash.String(s.seed, text) }
 
 // apply folds one record into the state. Unknown key types have no effect.
 func (s *state) apply(c change, timestamp int64) {
@@ -146,7 +152,7 @@ func (s *state) addVersion(name subjectName, number int, c *content) *version {
 		s.subjects[name] = sub
 		s.sorted.Store(nil)
 	}
-	v := &version{content: c, subject: sub, number: number}
+	v := &version{content: c, subject: sub, number: number, textHash: s.hash(c.Text)}
 	i, _ := sub.search(number)
 	sub.versions = slices.Insert(sub.versions, i, v)
 	c.holders = append(c.holders, v)

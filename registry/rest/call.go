@@ -1,11 +1,7 @@
 package rest
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -139,73 +135,4 @@ func page[T any](c *call, list []T, maximum int) (any, error) {
 		return []T{}, err
 	}
 	return list[offset:][:min(limit, len(list)-offset)], err
-}
-
-// body returns the request's JSON text.
-func (c *call) body() ([]byte, error) {
-	if sent := c.request.Header.Get("Content-Type"); sent != "" && sent != mediaV1 && sent != mediaJSON {
-		if name, _, _ := mime.ParseMediaType(sent); name != mediaV1 && name != mediaAny && name != mediaJSON && name != mediaBytes {
-			return nil, statusError(http.StatusUnsupportedMediaType, "The body is marked as %s. Send the header 'Content-Type: %s'.", sent, mediaV1)
-		}
-	}
-	size := c.request.ContentLength
-	if size > MaxBodyBytes {
-		return nil, &http.MaxBytesError{Limit: MaxBodyBytes}
-	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), 64<<10)+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(c.ResponseWriter, c.request.Body, MaxBodyBytes)); err != nil {
-		return nil, fmt.Errorf("read the body: %w", err)
-	}
-	text := bytes.TrimSpace(bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")))
-	if len(text) == 0 {
-		return nil, statusError(http.StatusUnprocessableEntity, "The request has no body. Send a JSON object.")
-	}
-	return text, nil
-}
-
-func (c *call) decode(into any) error {
-	body, err := c.body()
-	if err != nil {
-		return err
-	}
-	return explainJSON(json.Unmarshal(body, into))
-}
-
-// explainJSON turns a decoder's error into one that the sender can act on.
-func explainJSON(err error) error {
-	if err == nil {
-		return nil
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return statusError(http.StatusBadRequest, `The body is not JSON: %v, at byte %d. Within a string, write each " as \" and each line break as \n.`, err, syntax.Offset)
-	}
-	mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case !ok:
-		return statusError(http.StatusBadRequest, "The body cannot be read: %v.", err)
-	case mistyped.Field == "":
-		return statusError(http.StatusBadRequest, "The body is a JSON %s. Send an object.", mistyped.Value)
-	case strings.HasSuffix("."+mistyped.Field, ".schema"):
-		return statusError(http.StatusBadRequest, `"schema" is a JSON %s. Send the schema's text as one string, as in {"schema": "{\"type\": \"string\"}"}.`, mistyped.Value)
-	}
-	return statusError(http.StatusBadRequest, "The field %s cannot be a JSON %s.", mistyped.Field, mistyped.Value)
-}
-
-// schemaRequest reads the body of a registration, a look-up or a compatibility test.
-func (c *call) schemaRequest() (registry.Request, error) {
-	var body struct {
-		registry.Request
-		TagsToAdd    []json.RawMessage `json:"schemaTagsToAdd"`
-		TagsToRemove []json.RawMessage `json:"schemaTagsToRemove"`
-		Propagate    bool              `json:"propagateSchemaTags"`
-	}
-	if err := c.decode(&body); err != nil {
-		return body.Request, err
-	}
-	if len(body.TagsToAdd)+len(body.TagsToRemove) > 0 || body.Propagate {
-		return body.Request, &registry.Error{Code: registry.InvalidSchema,
-			Message: "This registry does not edit the tags within a schema. Write them into its text, or into metadata.tags."}
-	}
-	body.Normalize, body.Force = c.flag("normalize"), c.flag("force")
-	return body.Request, nil
 }

@@ -3,14 +3,9 @@
 package rest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -47,9 +42,6 @@ func NewHandler(r *registry.Registry, info Info) http.Handler {
 
 // route answers a call with a value to write as JSON, a schemaText, or nil for no content.
 type route func(*call) (any, error)
-
-// schemaText is written as it is.
-type schemaText string
 
 func (h *handler) routes() *httprouter.Router {
 	router := httprouter.New()
@@ -177,41 +169,4 @@ func (c *call) serve(answer route, params httprouter.Params) {
 	} else {
 		c.reply(http.StatusOK, reply)
 	}
-}
-
-func (c *call) reply(status int, v any) {
-	var body bytes.Buffer
-	switch v := v.(type) {
-	case nil:
-		c.WriteHeader(http.StatusNoContent)
-		return
-	case schemaText:
-		body.WriteString(string(v))
-	default:
-		encoder := json.NewEncoder(&body)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(v); err != nil {
-			c.fail(err)
-			return
-		}
-		body.Truncate(body.Len() - len("\n"))
-	}
-	header := c.Header()
-	header["Content-Type"] = []string{c.replyType}
-	header["Content-Length"] = []string{strconv.Itoa(body.Len())}
-	c.WriteHeader(status)
-	_, _ = c.Write(body.Bytes()) // it fails only if the client has left
-}
-
-func (c *call) fail(err error) {
-	code := cmp.Or(registry.CodeOf(err), http.StatusInternalServerError)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes: split the schema, and use references", MaxBodyBytes)
-	}
-	c.reply(code.Status(), &registry.Error{Code: code, Message: err.Error()})
-}
-
-// statusError is a failure that has no code of its own, and so carries its HTTP status.
-func statusError(status int, format string, args ...any) error {
-	return &registry.Error{Code: registry.Code(status), Message: fmt.Sprintf(format, args...)}
 }

@@ -1,40 +1,8 @@
 package rest
 
 import (
-	"slices"
-
 	"github.com/brooklet-dev/brooklet/registry"
 )
-
-// entryReply is an entry with the fields that a route shows.
-type entryReply struct {
-	Subject string        `json:"subject,omitempty"`
-	Version int           `json:"version,omitempty"`
-	ID      *int          `json:"id,omitempty"`
-	GUID    registry.GUID `json:"guid"`
-	registry.Schema
-	MaxID     *int  `json:"maxId,omitempty"`
-	Timestamp int64 `json:"ts,omitempty"`
-	Deleted   *bool `json:"deleted,omitempty"`
-}
-
-// present shows an entry as the format and referenceFormat parameters ask.
-func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply, error) {
-	if err != nil {
-		return nil, err
-	}
-	id, deleted := entry.ID, entry.Deleted
-	reply := &entryReply{Subject: entry.Subject, Version: entry.Version, ID: &id, GUID: entry.GUID,
-		Schema: entry.Schema, Timestamp: entry.Timestamp, Deleted: &deleted}
-	if c.query.Get("referenceFormat") == "qualified" {
-		reply.References = slices.Clone(reply.References)
-		for i, ref := range reply.References {
-			reply.References[i].Subject = ref.Target(entry.Subject).Subject
-		}
-	}
-	reply.Text, err = h.registry.Render(entry, c.query.Get("format"))
-	return reply, err
-}
 
 func textOf(reply *entryReply, err error) (any, error) {
 	if err != nil {
@@ -69,9 +37,9 @@ func (h *handler) schemaByID(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply.ID = nil
+	reply.hideID = true
 	if c.flag("fetchMaxId") {
-		reply.MaxID = new(h.registry.MaxID(reply.Subject))
+		reply.maxID = new(h.registry.MaxID(reply.Subject))
 	}
 	return reply, nil
 }
@@ -112,7 +80,7 @@ func (h *handler) schemaByGUID(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply.Subject, reply.Version, reply.ID = "", 0, nil
+	reply.Subject, reply.Version, reply.hideID = "", 0, true
 	return reply, nil
 }
 

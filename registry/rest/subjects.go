@@ -32,10 +32,7 @@ func (h *handler) register(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply.Subject = ""
-	if added {
-		reply.Timestamp, reply.Deleted = 0, nil
-	}
+	reply.Subject, reply.isNew = "", added
 	return reply, nil
 }
 

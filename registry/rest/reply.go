@@ -1,0 +1,119 @@
+package rest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry"
+)
+
+// schemaText is written as it is.
+type schemaText string
+
+// entryReply is an entry with the fields that a route shows.
+type entryReply struct {
+	registry.Entry
+	hideID bool
+	isNew  bool // Confluent's registry has no time for it yet
+	maxID  *int
+}
+
+// present shows an entry as the format and referenceFormat parameters ask.
+func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply, error) {
+	if err != nil {
+		return nil, err
+	}
+	reply := &entryReply{Entry: entry}
+	if c.query.Get("referenceFormat") == "qualified" {
+		reply.References = slices.Clone(reply.References)
+		for i, ref := range reply.References {
+			reply.References[i].Subject = ref.Target(entry.Subject).Subject
+		}
+	}
+	reply.Text, err = h.registry.Render(entry, c.query.Get("format"))
+	return reply, err
+}
+
+// encode is by hand, since nearly every request ends here: it takes a third of encoding/json's time.
+func (r *entryReply) encode(e *jx.Encoder) {
+	text := func(name, value string) { e.FieldStart(name); e.Str(value) }
+	number := func(name string, value int64) { e.FieldStart(name); e.Int64(value) }
+	nested := func(name string, value any) { e.FieldStart(name); e.Raw(registry.CompactJSON(value)) }
+	e.ObjStart()
+	if r.Subject != "" {
+		text("subject", r.Subject)
+	}
+	if r.Version != 0 {
+		number("version", int64(r.Version))
+	}
+	if !r.hideID {
+		number("id", int64(r.ID))
+	}
+	text("guid", r.GUID.String())
+	text("schemaType", r.Type)
+	if len(r.References) > 0 {
+		nested("references", r.References)
+	}
+	if r.Metadata != nil {
+		nested("metadata", r.Metadata)
+	}
+	if r.RuleSet != nil {
+		nested("ruleSet", r.RuleSet)
+	}
+	text("schema", r.Text)
+	if r.maxID != nil {
+		number("maxId", int64(*r.maxID))
+	}
+	if !r.isNew {
+		number("ts", r.Timestamp)
+		e.FieldStart("deleted")
+		e.Bool(r.Deleted)
+	}
+	e.ObjEnd()
+}
+
+// unchunkedBytes is the size up to which net/http works out a body's length by itself.
+const unchunkedBytes = 2048
+
+func (c *call) reply(status int, v any) {
+	e := jx.GetEncoder()
+	defer jx.PutEncoder(e)
+	var body []byte
+	switch v := v.(type) {
+	case nil:
+		c.WriteHeader(http.StatusNoContent)
+		return
+	case schemaText:
+		body = []byte(v)
+	case *entryReply:
+		v.encode(e)
+		body = e.Bytes()
+	default:
+		body = registry.CompactJSON(v)
+	}
+	c.Header()["Content-Type"] = []string{c.replyType}
+	if len(body) > unchunkedBytes {
+		c.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	}
+	c.WriteHeader(status)
+	_, _ = c.Write(body) // it fails only if the client has left
+}
+
+func (c *call) fail(err error) {
+	code := cmp.Or(registry.CodeOf(err), http.StatusInternalServerError)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes: split the schema, and use references", MaxBodyBytes)
+	}
+	c.reply(code.Status(), &registry.Error{Code: code, Message: err.Error()})
+}
+
+// statusError is a failure that has no code of its own, and so carries its HTTP status.
+func statusError(status int, format string, args ...any) error {
+	return &registry.Error{Code: registry.Code(status), Message: fmt.Sprintf(format, args...)}
+}
