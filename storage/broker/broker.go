@@ -1,69 +1,183 @@
-// Package broker runs a single Kafka broker inside the process: franz-go's
-// kfake behind a listener that checks what clients send.
+// Package broker runs one Kafka broker inside the process.
+//
+// franz-go's kfake keeps the logs and coordinates groups and transactions. It is a test
+// double: it trusts its input, and a panic in it ends the process. So no client talks to
+// it. Each connection has a goroutine that checks a request, passes it on over a link,
+// and mends the reply (see conn.serve). Topic settings, retention and authentication
+// live here and not in kfake, and internal/disk repairs kfake's files before it loads them.
+//
+// With a directory, what was acknowledged survives kill -9; Sync makes it survive a power cut.
 package broker
 
 import (
 	"cmp"
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"syscall"
+	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/broker/internal/disk"
 )
 
 // Config describes a broker. The zero value is an in-memory broker on a free loopback port.
 type Config struct {
 	// Addr is the address to listen on. The default is 127.0.0.1:0.
 	Addr string
-	// Logger receives refused input and repairs. The default discards them.
+	// NoListener opens no port: only Dial and ClientOptions reach the broker.
+	NoListener bool
+	// AdvertisedAddr is the host and port that clients are told to use, behind a port mapping.
+	// The default is Addr's host or, where that is every interface, the one that the client reached.
+	AdvertisedAddr string
+	// Dir keeps topics, offsets and transactions, in its folder "kafka". Nil keeps them in memory.
+	Dir *storage.Dir
+	// User and Password, if set, are required of clients on the port, by SASL PLAIN or SCRAM.
+	User, Password string
+	// TLS, if set, is required of clients on the port.
+	TLS *tls.Config
+	// Validate judges each key or value, unless it is null, on a topic that sets
+	// confluent.key.schema.validation or confluent.value.schema.validation. An error refuses
+	// the record's batch. It is called from many goroutines, may block, and must not keep data.
+	Validate func(topic string, isKey bool, data []byte) error
+	// Logger receives refused input, repairs and failures. The default discards them.
 	Logger *slog.Logger
+
+	// limits lets tests lower the defaults.
+	limits *limits
 }
+
+var (
+	// ErrAddrInUse is in the chain of Start's error when another program has the port.
+	ErrAddrInUse = errors.New("the port is taken")
+	// ErrClosed is what Err, Sync and Dial return after Close.
+	ErrClosed = errors.New("the broker is closed")
+)
 
 // Broker is a running broker. Its methods are safe for concurrent use.
 type Broker struct {
-	cluster  *kfake.Cluster
-	listener net.Listener
-}
+	cfg      Config
+	limits   limits
+	log      *slog.Logger
+	refusals throttledLog
+	started  time.Time
 
-// ErrAddrInUse is in the chain of Start's error when another program has the port.
-var ErrAddrInUse = errors.New("the port is taken")
+	ctx   context.Context // ends with Close or a failure of the disk
+	stop  context.CancelCauseFunc
+	close func() error
+
+	// running counts whatever may call kfake, whose methods hang once it is closed.
+	running  sync.WaitGroup
+	admitted sync.Mutex // orders running.Add before Close's Wait
+
+	listener   net.Listener // nil with NoListener
+	advertised endpoint
+	account    *account // nil without credentials
+
+	backend  *backend
+	store    *disk.Store // nil in memory
+	versions func() (map[int16]kmsg.ApiVersionsResponseApiKey, error)
+
+	// gate is read-locked around whatever appends to a log, and locked to change topics or remove records.
+	gate         sync.RWMutex
+	topics       topicTable
+	transactions transactions
+	syncing      sync.Mutex
+	cleaning     sync.Mutex
+
+	frames       sync.Pool // of *[]byte
+	requestBytes *semaphore.Weighted
+	fetchBytes   *semaphore.Weighted
+	codecs       *codecs
+}
 
 // Start returns a broker that already accepts clients.
 func Start(cfg Config) (*Broker, error) {
-	addr := cmp.Or(cfg.Addr, "127.0.0.1:0")
-	listener, err := net.Listen("tcp", addr)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		err = ErrAddrInUse
+	b := &Broker{
+		cfg:          cfg,
+		limits:       *cmp.Or(cfg.limits, defaultLimits(cfg.Dir != nil)),
+		log:          cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		started:      time.Now(),
+		requestBytes: semaphore.NewWeighted(requestBudget),
+		fetchBytes:   semaphore.NewWeighted(fetchBudget),
+		codecs:       newCodecs(),
 	}
-	if err != nil {
-		return nil, fmt.Errorf("listen for Kafka clients on %s: %w", addr, err)
+	b.refusals.log = b.log
+	b.ctx, b.stop = context.WithCancelCause(context.Background())
+	b.close = sync.OnceValue(b.shutDown)
+	b.versions = sync.OnceValues(b.offeredVersions)
+	if err := b.open(); err != nil {
+		b.Close()
+		return nil, err
 	}
-	cluster, err := kfake.NewCluster(
-		kfake.NumBrokers(1),
-		kfake.AllowAutoTopicCreation(),
-		kfake.DefaultNumPartitions(1),
-		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1"}),
-		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
-	)
-	if err != nil {
-		listener.Close()
-		return nil, fmt.Errorf("start the broker: %w", err)
+	b.running.Go(b.cleanRegularly)
+	if b.listener != nil {
+		b.running.Go(b.accept)
 	}
-	return &Broker{cluster: cluster, listener: listener}, nil
+	return b, nil
 }
 
-// Addr returns the host and port that the broker listens on.
-func (b *Broker) Addr() string { return b.listener.Addr().String() }
+func (b *Broker) open() (err error) {
+	if b.account, err = newAccount(b.cfg.User, b.cfg.Password); err != nil {
+		return err
+	}
+	if err := b.listen(); err != nil {
+		return err
+	}
+	if b.cfg.Dir != nil {
+		path, err := b.cfg.Dir.Claim("kafka")
+		if err != nil {
+			return err
+		}
+		if b.store, err = disk.Open(path, b.log); err != nil {
+			return storage.Explain(err)
+		}
+	}
+	if b.backend, err = startBackend(b); err != nil {
+		return err
+	}
+	b.transactions.staged = b.store.Transactions()
+	if b.store == nil {
+		return nil
+	}
+	return cmp.Or(b.loadTopics(), b.Err())
+}
 
-// ClientOptions returns options that connect a kgo client in this process to the
-// broker, without the waits that suit a remote cluster.
+// Addr returns the host and port that the broker listens on, or "" with NoListener.
+func (b *Broker) Addr() string {
+	if b.listener == nil {
+		return ""
+	}
+	return b.listener.Addr().String()
+}
+
+// Dial connects a client in this process, whatever the address. The connection uses no
+// socket, so it needs neither credentials nor TLS.
+func (b *Broker) Dial(_ context.Context, _, _ string) (net.Conn, error) {
+	if err := b.enter(); err != nil {
+		return nil, err
+	}
+	client, server := net.Pipe()
+	go func() {
+		defer b.running.Done()
+		b.newConn(server, true).run()
+	}()
+	return client, nil
+}
+
+// ClientOptions returns options that connect a kgo client in this process through Dial,
+// without the waits that suit a remote cluster.
 func (b *Broker) ClientOptions() []kgo.Opt {
 	return []kgo.Opt{
-		kgo.SeedBrokers(b.Addr()),
+		kgo.SeedBrokers(b.inProcessEndpoint().String()),
+		kgo.Dialer(b.Dial),
 		kgo.ProducerLinger(0),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.MetadataMinAge(10 * time.Millisecond),
@@ -73,8 +187,89 @@ func (b *Broker) ClientOptions() []kgo.Opt {
 	}
 }
 
-// Close stops the broker. Close its clients first: a group member that finds no broker waits long.
-func (b *Broker) Close() error {
-	b.cluster.Close()
+// Sync returns once every record and offset that was acknowledged before the call is on
+// the disk. It touches only partitions that have grown. In memory it does nothing.
+func (b *Broker) Sync() error {
+	if err := b.enter(); err != nil {
+		return err
+	}
+	defer b.running.Done()
+	return b.check(b.sync())
+}
+
+func (b *Broker) sync() error {
+	if b.store == nil {
+		return nil
+	}
+	b.syncing.Lock()
+	defer b.syncing.Unlock()
+	b.gate.RLock() // no segment is removed meanwhile
+	defer b.gate.RUnlock()
+	for _, t := range b.topics.all() {
+		for i, info := range b.backend.PartitionInfos(t.name) {
+			if p := t.partitions[i]; p.synced < info.HighWatermark {
+				if err := b.store.SyncPartition(t.name, info.Partition, p.synced); err != nil {
+					return err
+				}
+				p.synced = info.HighWatermark
+			}
+		}
+	}
+	return b.store.SyncState()
+}
+
+// Done is closed when the broker stops: at Close, or when it cannot write to its directory.
+func (b *Broker) Done() <-chan struct{} { return b.ctx.Done() }
+
+// Err returns why the broker stopped, or nil while it runs.
+func (b *Broker) Err() error { return context.Cause(b.ctx) }
+
+// Close stops the broker and syncs its directory. It returns the failure that stopped it
+// earlier, if there was one. Close clients first: a group member that finds no broker waits long.
+func (b *Broker) Close() error { return b.close() }
+
+func (b *Broker) shutDown() error {
+	b.admitted.Lock()
+	b.stop(ErrClosed)
+	b.admitted.Unlock()
+	if b.listener != nil {
+		b.listener.Close()
+	}
+	b.running.Wait()
+
+	var err error
+	if b.backend != nil {
+		err = b.sync()
+		b.backend.Close()
+	}
+	err = storage.Explain(errors.Join(err, b.store.Close()))
+	if failure := b.Err(); !errors.Is(failure, ErrClosed) {
+		return failure
+	}
+	return err
+}
+
+// enter adds the caller to running, unless the broker has stopped.
+func (b *Broker) enter() error {
+	b.admitted.Lock()
+	defer b.admitted.Unlock()
+	if err := b.Err(); err != nil {
+		return err
+	}
+	b.running.Add(1)
 	return nil
+}
+
+// check stops the broker at an error of the disk. kfake would go on and acknowledge what it
+// did not store; after a restart, the directory holds exactly what clients were told.
+func (b *Broker) check(err error) error {
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("the broker stopped, since it cannot write to its directory: %w", storage.Explain(err))
+	if b.Err() == nil {
+		b.log.Error(err.Error())
+	}
+	b.stop(err)
+	return err
 }

@@ -1,0 +1,77 @@
+package broker
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// Sizes in bytes. docs/broker.md states them for users.
+const (
+	maxProduceFrame = 100 << 20 // as in Kafka
+	// A request can take a hundred times its size once it is decoded, apart from its records.
+	maxFrame      = 1 << 20
+	maxLoginFrame = 64 << 10
+	// kfake panics when it must put a string of 32 KiB into an older version of a reply.
+	maxString        = 16 << 10
+	maxUnpackedBatch = 32 << 20
+	maxFetch         = 8 << 20
+	// smallFetch is the size of a reply when fetchBudget is spent.
+	smallFetch = 256 << 10
+
+	// Budgets for all connections on the port together.
+	requestBudget = 128 << 20
+	fetchBudget   = 128 << 20
+
+	// kfake compacts a partition in memory.
+	maxCompactedPartition = 2 << 30
+)
+
+const (
+	maxTopicPartitions = 10_000
+	maxDescribed       = 10_000 // resources in one DescribeConfigs
+	// A client that has gone cannot be told from one that waits, so no fetch waits longer.
+	maxFetchWait = 30 * time.Second
+)
+
+type limits struct {
+	connections int
+	partitions  int
+	// transfer is how long a client may take to send a frame, to read a reply, or to log in.
+	transfer time.Duration
+}
+
+func defaultLimits(onDisk bool) *limits {
+	// Sockets get a quarter of the files, and partitions, at two each, half.
+	files := openFileLimit()
+	l := &limits{connections: min(2000, files/4), partitions: 100_000, transfer: 30 * time.Second}
+	if onDisk {
+		l.partitions = min(10_000, files/4)
+	}
+	return l
+}
+
+// throttledLog keeps a client that repeats a mistake from filling the log.
+type throttledLog struct {
+	log *slog.Logger
+
+	mu     sync.Mutex
+	second time.Time
+	lines  int
+}
+
+const linesPerSecond = 20
+
+func (t *throttledLog) Warn(message string, args ...any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.second) >= time.Second {
+		if t.lines > linesPerSecond {
+			t.log.Warn("further refusals were not logged", "count", t.lines-linesPerSecond)
+		}
+		t.second, t.lines = time.Now(), 0
+	}
+	if t.lines++; t.lines <= linesPerSecond {
+		t.log.Warn(message, args...)
+	}
+}

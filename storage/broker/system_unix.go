@@ -1,0 +1,15 @@
+//go:build unix
+
+package broker
+
+import "syscall"
+
+const errnoAddrInUse = syscall.EADDRINUSE
+
+func openFileLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return 1024
+	}
+	return int(min(limit.Cur, 1<<30))
+}
