@@ -3,6 +3,7 @@ package broker
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -130,15 +131,18 @@ func (a *admission) checkRecords(b batch.Batch, payload []byte) (latest int64, w
 
 func (a *admission) validate(index int32, r *batch.Record) *refusal {
 	for _, part := range [...]struct {
-		name   string
-		wanted bool
-		data   []byte
-	}{{"key", a.settings.validateKey, r.Key}, {"value", a.settings.validateValue, r.Value}} {
+		name, header string
+		wanted       bool
+		data         []byte
+	}{{"key", "__key_schema_id", a.settings.validateKey, r.Key}, {"value", "__value_schema_id", a.settings.validateValue, r.Value}} {
 		if !part.wanted || part.data == nil {
 			continue
 		}
 		if a.cfg.Validate == nil {
 			return refuse(kerr.InvalidRecord, "the topic sets confluent.%s.schema.validation, but the broker runs without a registry", part.name)
+		}
+		if id := r.Header(part.header); id != nil {
+			part.data = slices.Concat(id, part.data)
 		}
 		if err := a.cfg.Validate(a.topic.name, part.name == "key", part.data); err != nil {
 			return refuse(kerr.InvalidRecord, "the %s of record %d of the batch (key %.64q) fails schema validation: %v", part.name, index, r.Key, err)

@@ -45,7 +45,8 @@ type Config struct {
 	TLS *tls.Config
 	// Validate judges each key or value, unless it is null, on a topic that sets
 	// confluent.key.schema.validation or confluent.value.schema.validation. An error refuses
-	// the record's batch. It is called from many goroutines, may block, and must not keep data.
+	// the record's batch. A schema id that travels in a header is put in front of data.
+	// It is called from many goroutines, may block, and must not keep data.
 	Validate func(topic string, isKey bool, data []byte) error
 	// Logger receives refused input, repairs and failures. The default discards them.
 	Logger *slog.Logger

@@ -82,6 +82,9 @@ func TestSchemaValidation(t *testing.T) {
 		return r.newClient(kgo.ProducerBatchCompression(kgo.ZstdCompression())).ProduceSync(r.within, record(topic, text)).FirstErr()
 	}
 	must(t, errors.Join(try("values", "bad=ok"), try("values", "tombstone="), try("keys", "ok=bad"), try("keys", "keyless"), try("any", "bad=bad")))
+	idInHeader := record("keys", "bare=bad")
+	idInHeader.Headers = []kgo.RecordHeader{{Key: "__key_schema_id", Value: []byte("ok")}, {Key: "other"}}
+	must(t, r.client.ProduceSync(r.within, idInHeader).FirstErr())
 	for topic, text := range map[string]string{"values": "ok=" + strings.Repeat("bad", 1000), "keys": "bad=ok"} {
 		if err := try(topic, text); !errors.Is(err, kerr.InvalidRecord) {
 			t.Errorf("%s: got %v, want INVALID_RECORD", topic, err)

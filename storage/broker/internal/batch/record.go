@@ -47,6 +47,17 @@ func (r *Record) Read(payload []byte) (rest []byte, err error) {
 	return outer.Src, nil
 }
 
+// Header returns the value of the last header with that name, or nil.
+func (r *Record) Header(name string) (value []byte) {
+	in := kbin.Reader{Src: r.headers}
+	for range in.Varint() {
+		if key, data := in.VarintBytes(), in.VarintBytes(); string(key) == name {
+			value = data
+		}
+	}
+	return value
+}
+
 // Append encodes the record.
 func (r *Record) Append(dst []byte) []byte {
 	headers := r.headers
