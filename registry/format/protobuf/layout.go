@@ -34,7 +34,7 @@ type wireField struct {
 	repeated bool
 	isMap    bool // repeated, and message has a key and then a value
 	packed   bool
-	implicit bool // zero is not written, and absence reads as zero
+	implicit bool // absence reads as zero, so a primitive's zero is not written
 
 	// One of these is set. A message that stands for a SQL scalar has a scalar.
 	scalar  *scalar
@@ -105,7 +105,7 @@ func (built layouts) addField(l *layout, m *message, f *field, oneof int) (err e
 		kind: f.typ.kind, wire: wireType(f.typ.kind), repeated: f.label == "repeated", required: f.label == "required",
 	}
 	w.packed = w.repeated && isNumeric(w.kind) && m.file.packs(f)
-	w.implicit = !w.repeated && oneof < 0 && f.typ.message == nil && m.file.omitsZero(m, f)
+	w.implicit = !w.repeated && oneof < 0 && (m.isMapEntry() || f.typ.message == nil && m.file.omitsZero(f))
 	if held := f.typ.message; held == nil {
 		w.scalar = primitive(f.typ, m.file.syntax == "proto3")
 	} else if w.message, err = built.build(held); err != nil {
@@ -172,8 +172,8 @@ func (file *file) packs(f *field) bool {
 	return packed == "true" || packed == "" && file.syntax == "proto3"
 }
 
-func (file *file) omitsZero(in *message, f *field) bool {
-	return in.isMapEntry() || file.syntax == "proto3" && f.label == "" || file.feature(f, "field_presence") == "IMPLICIT"
+func (file *file) omitsZero(f *field) bool {
+	return file.syntax == "proto3" && f.label == "" || file.feature(f, "field_presence") == "IMPLICIT"
 }
 
 func wireType(k protoreflect.Kind) protowire.Type {

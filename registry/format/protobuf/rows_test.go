@@ -305,6 +305,18 @@ func TestPlainJSON(t *testing.T) {
 	}
 }
 
+func TestMapValuesAreNeverNull(t *testing.T) {
+	s := mustParse(t, proto3+`import "google/protobuf/timestamp.proto";
+		message M { map<string, M> a = 1; map<string, google.protobuf.Timestamp> b = 2; }`)
+	payload, err := s.FromJSON(nil, []byte(`{"a":{"x":null},"b":{"y":5}}`), format.JSONOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := s.ToJSON(nil, payload, format.JSONOptions{}); err != nil || string(got) != `{"a":{"x":{"a":{},"b":{}}},"b":{"y":5}}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestDeepPayloadIsRefused(t *testing.T) {
 	var body []byte
 	for range 2 * maxDepth {

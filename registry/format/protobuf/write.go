@@ -169,7 +169,7 @@ func (m *boundMember) appendValue(dst []byte, v row.Value) (_ []byte, err error)
 
 func (f *wireField) appendScalar(dst []byte, v row.Value) (_ []byte, err error) {
 	if f.wire == protowire.BytesType {
-		if f.implicit && v.Text() == "" {
+		if f.implicit && f.isPrimitive() && v.Text() == "" {
 			return dst, nil
 		}
 		dst, start := beginDelimited(dst, f.number)
