@@ -1,11 +1,12 @@
 package jsontree
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
 )
 
 // Style is a way to print JSON compactly. The zero Style prints it as it was written.
@@ -27,7 +28,7 @@ func (s Style) Append(dst []byte, v *Value) []byte {
 		}
 		dst = append(dst, '{')
 		for i, m := range members {
-			dst = s.Append(append(AppendString(comma(dst, i), m.Key), ':'), m.Value)
+			dst = s.Append(append(jsonrow.AppendString(comma(dst, i), m.Key), ':'), m.Value)
 		}
 		return append(dst, '}')
 	case v.Kind == jx.Array:
@@ -37,7 +38,7 @@ func (s Style) Append(dst []byte, v *Value) []byte {
 		}
 		return append(dst, ']')
 	case v.Kind == jx.String:
-		return AppendString(dst, v.Text)
+		return jsonrow.AppendString(dst, v.Text)
 	case v.Kind == jx.Number && s.Number != nil:
 		return s.Number(dst, v.Text)
 	}
@@ -49,22 +50,6 @@ func comma(dst []byte, position int) []byte {
 		return append(dst, ',')
 	}
 	return dst
-}
-
-// AppendString appends s with the escapes that Java's Jackson chooses.
-func AppendString(dst []byte, s string) []byte {
-	const special, escapes = "\b\t\n\f\r\"\\", `btnfr"\`
-	dst = append(dst, '"')
-	for _, c := range []byte(s) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if i := strings.IndexByte(special, c); i >= 0 {
-			dst = append(dst, '\\', escapes[i])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04X`, c)
-		}
-	}
-	return append(dst, '"')
 }
 
 // Append appends v as it was written, less its white space.
