@@ -136,8 +136,8 @@ func (c *compilation) subscript(n *syntax.Subscript) (*Expr, error) {
 }
 
 func element(array, index *Expr) (*Expr, error) {
-	if index.Type.Kind != row.Int {
-		return nil, diag.At(index.span(), "an ARRAY's index must be an INT, not %s", index.describe()).Hint("CAST it to INT")
+	if kind := index.Type.Kind; kind != row.Int && kind != row.BigInt {
+		return nil, diag.At(index.span(), "an ARRAY's index must be an INT or a BIGINT, not %s", index.describe()).Hint("CAST it to INT")
 	}
 	nullIndex := nullOperand(index)
 	return combine(*array.Type.Elem, array, index, func(_ *Env, a, i row.Value) (row.Value, error) {

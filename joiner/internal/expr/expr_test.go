@@ -168,7 +168,8 @@ func TestContainers(t *testing.T) {
 		items[1] + items[-1] → 40
 		ARRAY[items[0], items[4], items[-4], no_items[1]] → [null, null, null, null]
 		items[no_i] → error: it is NULL
-		items[l] → refused: must be an INT
+		items[l - 2999999999] → 10
+		items[d] → refused: must be an INT
 		m['b'] → 2
 		m[no_s] → null
 		m[1] → refused: keys of this MAP are STRING
