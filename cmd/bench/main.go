@@ -35,6 +35,7 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"joins", benchJoins},
+		{"registry", benchRegistry},
 	}
 }
 
@@ -47,6 +48,7 @@ func main() {
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the number of records")
 	only := flag.String("only", "", "a regular expression for the names of what to measure, such as joins/kafka/.*avro")
 	copyTopics := flag.String("copy", "", "act as the copy loop, from this topic to the one in the first argument")
+	bare := flag.String("bare", "", "act as the bare HTTP handler on this address, which replies with the first argument")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -54,6 +56,8 @@ func main() {
 	var err error
 	if *copyTopics != "" {
 		err = copyLoop(ctx, o.kafka, *copyTopics, flag.Arg(0))
+	} else if *bare != "" {
+		err = serveBare(*bare, []byte(flag.Arg(0)))
 	} else if o.only, err = regexp.Compile(*only); err == nil {
 		err = runSuites(ctx, o)
 	}

@@ -5,6 +5,7 @@
 package files
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
 )
 
@@ -61,17 +63,11 @@ func Read(path, schemaType string) (*File, error) {
 
 // Decode is Read for a file that is already open.
 func Decode(path, schemaType string, r io.Reader) (*File, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	case len(text) > MaxBytes:
-		return nil, fmt.Errorf("%s is over the limit of %d bytes: split the schema into several files", path, MaxBytes)
-	case !utf8.Valid(text):
-		return nil, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
-	case strings.TrimSpace(string(text)) == "":
-		return nil, fmt.Errorf("%s is empty: write a schema into it", path)
+	text, err := ReadText(path, r, MaxBytes)
+	if err != nil {
+		return nil, err
 	}
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")) // or a // comment would not end
 	f := &File{Path: path, Type: strings.ToUpper(schemaType), Text: string(text), stem: strings.TrimSuffix(path, filepath.Ext(path))}
 	if f.Type == "" {
 		f.Type = typeByExtension(path)
@@ -91,3 +87,27 @@ func Decode(path, schemaType string, r io.Reader) (*File, error) {
 }
 
 var versionSuffix = regexp.MustCompile(`\.[vV](\d{1,9})$`)
+
+// ReadText returns a file's content as UTF-8. It must not be empty, nor longer than limit.
+func ReadText(path string, r io.Reader, limit int) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	case len(text) > limit:
+		return nil, fmt.Errorf("%s is over the limit of %d bytes: split it into several files", path, limit)
+	case !utf8.Valid(text):
+		return nil, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, fmt.Errorf("%s is empty", path)
+	}
+	return text, nil
+}
+
+// Blame puts a file's path before a registry's refusal of it, if there is one.
+func Blame(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", path, registry.Explain(err))
+}

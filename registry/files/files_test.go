@@ -92,6 +92,13 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestACommentEndsAtAnyLineBreak(t *testing.T) {
+	entries, err := load(t, map[string]string{"s.proto": "// note\rmessage M {}\r"})
+	if err != nil || !strings.Contains(entries[0].Text, "message M") {
+		t.Errorf("got %v, %v", entries, err)
+	}
+}
+
 func TestLoadRefusals(t *testing.T) {
 	const e = `{"type":"enum","name":"E","symbols":["A"]}`
 	for want, contents := range map[string]map[string]string{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type series []*File
 
 func (s series) newest() *File { return s[len(s)-1] }
 
-// Folder is the schema files under one folder.
+// Folder is the schema files under one folder. The zero value has none.
 type Folder struct {
 	root   string
 	all    []series // by path
@@ -79,6 +80,24 @@ func OpenFolder(root string, deep bool) (*Folder, error) {
 		}
 	}
 	return folder, nil
+}
+
+// Neighbours opens the folder that f lies in, only as far as f may need it: not at all
+// if f defines all that it uses, and with subfolders only if it names one.
+func Neighbours(f *File) (*Folder, error) {
+	if len(f.outline.needs) == 0 {
+		return new(Folder), nil
+	}
+	dir := filepath.Dir(f.Path)
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return OpenFolder(dir, slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() && slices.ContainsFunc(f.outline.needs, func(name string) bool {
+			return strings.HasPrefix(path.Clean(name), entry.Name()+"/")
+		})
+	}))
 }
 
 // find returns the files that user means by name, or nil.

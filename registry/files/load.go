@@ -126,7 +126,7 @@ func (l *loader) load(ctx context.Context, subject string, s series) (version in
 		}
 		entry, err := l.register(ctx, subject, schema)
 		if err != nil {
-			return 0, fmt.Errorf("%s: %w", f.Path, registry.Explain(err))
+			return 0, Blame(f.Path, err)
 		}
 		version, l.versions[placement{subject, f}] = entry.Version, entry.Version
 	}

@@ -57,6 +57,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newSchemasCommand(),
 		newServeCommand(),
 		newTestCommand(),
 	)
