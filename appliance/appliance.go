@@ -90,6 +90,9 @@ func (a *Appliance) startKafka() error {
 		return err
 	}
 	config := broker.Config{Addr: addr, Logger: a.config.Logger}
+	if a.registry != nil {
+		config.Validate = a.registry.CheckRecord
+	}
 	a.broker, err = broker.Start(config)
 	if errors.Is(err, broker.ErrAddrInUse) {
 		return &ListenError{Kafka, addr, ErrPortTaken}

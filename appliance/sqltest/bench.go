@@ -36,10 +36,6 @@ func (t *trial) onBench(ctx context.Context, config appliance.Config, work func(
 	if len(t.Brokers) > 0 {
 		config.ServiceID = "test_" + rand.Text() + "_"
 	}
-	if config.Properties == nil {
-		config.Properties = map[string]string{}
-	}
-	config.Properties["auto.offset.reset"] = "earliest"
 	a, err := appliance.Start(config)
 	if err != nil {
 		return err

@@ -199,10 +199,11 @@ func (j judge) numberKind(n json.Number, t row.Type) row.Kind {
 	switch {
 	case t.Kind == row.Decimal, t.Kind == row.Double:
 		return t.Kind
-	case !strings.ContainsAny(string(n), ".eE"):
-		return row.BigInt
-	case j.inexact:
+	case j.inexact && strings.ContainsAny(string(n), ".eE"):
 		return row.Double
+	}
+	if d, _, err := apd.NewFromString(string(n)); err == nil && d.Exponent >= 0 { // 12, and also 1.0E12
+		return row.BigInt
 	}
 	return row.Decimal
 }

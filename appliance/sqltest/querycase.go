@@ -36,6 +36,7 @@ type queryRun struct {
 	queries              []joiner.Query  // those that write to a topic
 	written              map[string][]*kgo.Record
 	schemas              []registry.Entry // that written may refer to
+	generated            []registry.Entry // to register before the case's own
 }
 
 func (c *queryCase) run(ctx context.Context, t *trial) error {
@@ -77,6 +78,11 @@ func (c *queryCase) checkException(err error) error {
 }
 
 func (r *queryRun) runQueries(ctx context.Context) error {
+	if strings.Contains(strings.ToUpper(r.script.Text), "_SCHEMA_ID") {
+		if err := r.onBench(ctx, func(b *bench) error { return r.findGenerated(ctx, b) }); err != nil {
+			return err
+		}
+	}
 	finished := false
 	err := r.onBench(ctx, func(b *bench) error {
 		results, err := b.execute(ctx, r.script)
@@ -108,11 +114,20 @@ func (r *queryRun) runQueries(ctx context.Context) error {
 }
 
 func (r *queryRun) onBench(ctx context.Context, work func(*bench) error) error {
-	config := appliance.Config{OnePartition: true, DefaultPartitions: casePartitions}
+	config := appliance.Config{OnePartition: true, DefaultPartitions: casePartitions, Properties: map[string]string{"auto.offset.reset": "earliest"}}
 	return r.trial.onBench(ctx, config, func(b *bench) error {
 		for name, value := range r.settings() {
 			if err := b.session.Set(name, value); err != nil {
 				return fmt.Errorf("set the case's properties: %v", err) // not %w: it is no statement's refusal
+			}
+		}
+		// The cases were written against a registry that takes any change to a sink's schema.
+		if err := b.Registry().SetLevel("", registry.None); err != nil {
+			return err
+		}
+		for _, entry := range r.generated {
+			if err := b.register(entry.Subject, entry.Schema, 0); err != nil {
+				return err
 			}
 		}
 		if err := b.prepare(ctx, r.Topics); err != nil {
@@ -120,6 +135,22 @@ func (r *queryRun) onBench(ctx context.Context, work func(*bench) error) error {
 		}
 		return work(b)
 	})
+}
+
+// findGenerated notes the schemas that plain CREATE statements make from their columns. A case that
+// names a schema by an id that it did not set counts those first, and then the ones in its topics.
+func (r *queryRun) findGenerated(ctx context.Context, b *bench) error {
+	declared := b.Registry().Subjects("", 0)
+	for _, statement := range r.script.Split() {
+		if _, err := b.execute(ctx, statement); err != nil || len(b.engine.Queries()) > 0 {
+			break // the real run reports the error, if it stays
+		}
+		r.generated = slices.DeleteFunc(b.Registry().Entries(registry.Filter{}), func(e registry.Entry) bool {
+			return slices.Contains(declared, e.Subject)
+		})
+	}
+	slices.SortStableFunc(r.generated, func(a, b registry.Entry) int { return a.ID - b.ID })
+	return nil
 }
 
 // survey notes what the script did.

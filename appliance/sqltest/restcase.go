@@ -50,7 +50,9 @@ func (c restCase) run(ctx context.Context, t *trial) error {
 	if len(t.Brokers) > 0 {
 		return fmt.Errorf("REST cases are %w on a real cluster, whose topics they could change: run them without brokers", errUnsupported)
 	}
-	config := appliance.Config{DefaultPartitions: casePartitions, Properties: map[string]string{"ksql.query.push.v2.enabled": "true"}}
+	config := appliance.Config{DefaultPartitions: casePartitions, Properties: map[string]string{
+		"auto.offset.reset": "earliest", "ksql.query.push.v2.enabled": "true",
+	}}
 	return t.onBench(ctx, config, func(b *bench) error {
 		r := &restRun{restCase: c, bench: b, client: &http.Client{Transport: new(http.Transport)}}
 		defer r.client.CloseIdleConnections()
@@ -149,19 +151,20 @@ func (r *restRun) call(ctx context.Context, path, media, sql string, onceRunning
 	return elements, nil
 }
 
-// produceInputs writes the inputs topic by topic, and lets the queries take each topic's before the next.
+// produceInputs writes the inputs in order. Wherever the topic changes, it first lets the queries catch up.
 func (r *restRun) produceInputs(ctx context.Context) error {
-	for _, topic := range topicsOf(r.Inputs) {
-		c, err := r.codecOn(topic)
+	for inputs := r.Inputs; len(inputs) > 0; {
+		c, err := r.codecOn(inputs[0].Topic)
 		if err != nil {
 			return fmt.Errorf("an input cannot be written: %w", err)
 		}
-		inputs := onTopic(r.Inputs, topic)
-		records := make([]*kgo.Record, len(inputs))
-		for i, input := range inputs {
-			if records[i], err = c.encode(ctx, input); err != nil {
+		var records []*kgo.Record
+		for ; len(inputs) > 0 && inputs[0].Topic == c.source.Topic; inputs = inputs[1:] {
+			encoded, err := c.encode(ctx, inputs[0])
+			if err != nil {
 				return err
 			}
+			records = append(records, encoded)
 		}
 		if err := r.produce(ctx, c.source, records...); err != nil {
 			return err

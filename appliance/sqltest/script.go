@@ -17,6 +17,7 @@ type scriptTest struct {
 	name       string
 	statements []joiner.Script
 	mistake    error // in its directives
+	stacked    bool  // another --@test follows at once, so this is a second name for that one
 
 	errorClass, errorMessage string
 	findings                 []string // causes
@@ -42,6 +43,8 @@ func loadScripts(path string, named bool) ([]Test, error) {
 			name, value, _ := strings.Cut(directive, ":")
 			name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
 			if name == "test" {
+				previous := scripts[len(scripts)-1]
+				previous.stacked = previous != unnamed && len(previous.statements) == 0
 				scripts, isTest = append(scripts, &scriptTest{name: value}), true
 			} else {
 				scripts[len(scripts)-1].direct(name, value)
@@ -49,7 +52,7 @@ func loadScripts(path string, named bool) ([]Test, error) {
 		}
 		if current := scripts[len(scripts)-1]; i < len(parts)-1 || !complete {
 			current.statements = append(current.statements, part)
-			isTest = isTest || part.Kind() == joiner.KindExpectation || part.Kind() == joiner.KindSourceCheck
+			isTest = isTest || isAssertion(part)
 		}
 	}
 	if len(unnamed.statements) == 0 && unnamed.mistake == nil {
@@ -62,10 +65,18 @@ func loadScripts(path string, named bool) ([]Test, error) {
 		return nil, errNoTests
 	}
 	tests := make([]Test, len(scripts))
-	for i, s := range scripts {
+	for i, s := range slices.Backward(scripts) {
 		tests[i] = Test{File: path, Name: s.name, run: s.run}
+		if s.stacked {
+			tests[i].run = tests[i+1].run
+		}
 	}
 	return tests, nil
+}
+
+func isAssertion(statement joiner.Script) bool {
+	kind := statement.Kind()
+	return kind == joiner.KindExpectation || kind == joiner.KindSourceCheck
 }
 
 func (s *scriptTest) direct(name, value string) {
@@ -100,11 +111,15 @@ func (s *scriptTest) run(ctx context.Context, t *trial) error {
 	config := appliance.Config{OnePartition: t.Partitions == 0, DefaultPartitions: max(t.Partitions, 1)}
 	return t.onBench(ctx, config, func(b *bench) error {
 		r := &scriptRun{bench: b, unread: map[string]*unread{}}
+		// An expected error must come from the last statement that is not an assertion, or from one after it.
 		last := len(s.statements) - 1
+		for last > 0 && isAssertion(s.statements[last]) {
+			last--
+		}
 		if err := r.steps(ctx, s.statements[:last]); err != nil {
 			return err
 		}
-		if err := s.checkLast(r.step(ctx, s.statements[last])); err != nil {
+		if err := s.checkLast(r.steps(ctx, s.statements[last:])); err != nil {
 			return err
 		}
 		var problems []error
@@ -120,7 +135,7 @@ func (s *scriptTest) run(ctx context.Context, t *trial) error {
 	})
 }
 
-// checkLast judges the outcome of the last statement.
+// checkLast judges the outcome of the last statements.
 func (s *scriptTest) checkLast(err error) error {
 	if s.errorClass == "" && s.errorMessage == "" {
 		return err
