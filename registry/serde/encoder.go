@@ -25,6 +25,9 @@ func (c *Codecs) NewEncoder(spec Spec) (Encoder, error) {
 		return nil, err
 	}
 	e := &encoder{spec: spec, nullIfEmpty: spec.Key || !spec.wrapped()}
+	if spec.NullColumns && len(spec.Columns) > 1 {
+		e.nullIfEmpty = false
+	}
 	switch {
 	case len(spec.Columns) == 0:
 		e.nullIfEmpty = true

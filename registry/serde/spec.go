@@ -83,6 +83,9 @@ type Spec struct {
 	// UseLatest writes with the subject's latest schema, if it has one, as INSERT VALUES
 	// does. Otherwise an encoder registers the generated schema.
 	UseLatest bool
+	// NullColumns writes a key of several columns even if all are null, as PARTITION BY
+	// does. Otherwise such a key is null bytes.
+	NullColumns bool
 }
 
 // Subject returns the registry subject that holds the spec's schemas.

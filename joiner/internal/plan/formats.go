@@ -79,6 +79,8 @@ func readSpec(w *properties, topic string, inherited serde.Spec) serde.Spec {
 	}
 	if option := w.either(side+"_SCHEMA_FULL_NAME", side+"_AVRO_SCHEMA_FULL_NAME"); allowed(option, spec.Format.UsesRegistry() || protobuf, "AVRO or PROTOBUF") {
 		spec.FullName = w.text(option)
+	} else if protobuf && spec.Format == inherited.Format && spec.SchemaID == 0 {
+		spec.FullName = inherited.FullName // ksqlDB passes on a message's name, but not an Avro record's
 	}
 	if option := side + "_PROTOBUF_NULLABLE_REPRESENTATION"; allowed(option, protobuf, "PROTOBUF") {
 		spec.Nullable = w.choice(option, "OPTIONAL", "WRAPPER")

@@ -43,7 +43,7 @@ func (p *Planner) DefineAs(s *syntax.CreateAs, running *Query) (*Definition, err
 			return nil, err
 		}
 	}
-	b.plan.Sink = sinkOf(result)
+	b.writeTo(result)
 	b.plan.Sink.Timestamp, err = p.timestamp(result, slices.Index(result.ColumnNames(), result.Timestamp))
 	return d, err
 }
@@ -123,8 +123,10 @@ func (a *analysis) inherit(result *catalog.Source, w *properties) {
 	}
 }
 
-func sinkOf(target *catalog.Source) *Sink {
-	return &Sink{Topic: target.Topic.Name, Partitions: target.Topic.Partitions, Key: target.Key, Value: target.Value, Window: windowKind(target.Window.Type)}
+func (b *builder) writeTo(target *catalog.Source) {
+	sink := &Sink{Topic: target.Topic.Name, Partitions: target.Topic.Partitions, Key: target.Key, Value: target.Value, Window: windowKind(target.Window.Type)}
+	sink.Key.NullColumns = b.rekeyed()
+	b.plan.Sink = sink
 }
 
 // Insertion is the plan of an INSERT INTO … SELECT.
@@ -167,7 +169,7 @@ func (p *Planner) InsertSelect(s *syntax.InsertSelect) (*Insertion, error) {
 	if err := b.fitTarget(result, target); err != nil {
 		return nil, err
 	}
-	b.plan.Sink = sinkOf(target)
+	b.writeTo(target)
 	return &Insertion{catalog.Insert{Target: target.Name, Inputs: result.Inputs}, b.plan, id}, nil
 }
 
