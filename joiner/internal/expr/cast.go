@@ -74,7 +74,7 @@ func castTo(e *Expr, to row.Type) *Expr {
 }
 
 // Coerce converts e as INSERT does: numbers widen, a DECIMAL has to fit without rounding,
-// strings become times or base64 BYTES, and a STRUCT may leave fields out.
+// strings become times or base64 BYTES, and a STRUCT's fields match by name, as in a CAST.
 func Coerce(e *Expr, to row.Type) (*Expr, error) {
 	if e.Type.Equal(to) {
 		return e, nil
@@ -92,13 +92,6 @@ func coercion(from, to row.Type) value.Conversion {
 	switch {
 	case from.Kind == row.Null || from.Equal(to):
 		return value.Cast(from, to)
-	case from.Kind == row.Struct && to.Kind == row.Struct:
-		for _, field := range from.Fields {
-			if row.FieldIndex(to.Fields, field.Name) < 0 {
-				return nil
-			}
-		}
-		return value.Elementwise(from, to, coercion)
 	case from.Kind.Container() && from.Kind == to.Kind:
 		return value.Elementwise(from, to, coercion)
 	case !fn.Widens(from.Kind, to.Kind):

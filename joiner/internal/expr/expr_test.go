@@ -318,7 +318,8 @@ func TestCoerce(t *testing.T) {
 		{"'!'", "BYTES", "not base64"},
 		{"ARRAY[MAP('a' := 1)]", "ARRAY<MAP<STRING, DOUBLE>>", "[{a=1.0}]"},
 		{"STRUCT(b := 1)", "STRUCT<a INT, b DOUBLE>", "Struct{B=1.0}"},
-		{"STRUCT(c := 1)", "STRUCT<a INT>", "expected STRUCT"},
+		{"STRUCT(a := 1, c := 2)", "STRUCT<a INT>", "Struct{A=1}"},
+		{"STRUCT(a := true)", "STRUCT<a INT>", "expected STRUCT"},
 		{"ARRAY[CAST('x' AS INT)]", "ARRAY<INT>", "not a whole number"},
 	} {
 		got, err := insert(b, c.sql, c.to)
