@@ -26,7 +26,16 @@ func AppendDouble(dst []byte, f float64) []byte {
 		return dst
 	}
 	var buf [32]byte
-	digits, exponent, _ := bytes.Cut(strconv.AppendFloat(buf[:0], f, 'E', -1, 64), []byte("E"))
+	precision := -1
+	if 1<<53 <= size && size < 1<<63 {
+		// Java 17 prints these as integers, less the few last digits that carry nothing.
+		_, bits := math.Frexp(size)
+		precision = len(strconv.AppendInt(buf[:0], int64(size), 10)) - 1 - max(bits-55, 0)*3/10
+	}
+	digits, exponent, _ := bytes.Cut(strconv.AppendFloat(buf[:0], f, 'E', precision, 64), []byte("E"))
+	if precision > 0 {
+		digits = bytes.TrimSuffix(bytes.TrimRight(digits, "0"), []byte("."))
+	}
 	dst = append(dst, digits...)
 	if bytes.IndexByte(digits, '.') < 0 {
 		dst = append(dst, ".0"...)

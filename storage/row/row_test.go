@@ -73,7 +73,7 @@ func TestKeysSortAndDiffer(t *testing.T) {
 func TestDoublesPrintAsInJava(t *testing.T) {
 	for want, f := range map[string]float64{
 		"2.0": 2, "-0.0": math.Copysign(0, -1), "0.001": 1e-3, "1.0E-4": 1e-4, "9999999.5": 9999999.5,
-		"1.0E7": 1e7, "-1.25E100": -1.25e100, "NaN": math.NaN(), "-Infinity": math.Inf(-1),
+		"1.0E7": 1e7, "4.6116860184273879E18": 1 << 62, "-1.25E100": -1.25e100, "NaN": math.NaN(), "-Infinity": math.Inf(-1),
 	} {
 		if got := string(AppendDouble(nil, f)); got != want {
 			t.Errorf("got %s, want %s", got, want)
