@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,12 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
-	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/protobuf"
-	"github.com/brooklet-dev/brooklet/storage/broker"
 )
 
 const (
@@ -26,7 +24,7 @@ const (
 	orders    = `CREATE STREAM orders (id INT KEY, item STRING) WITH (kafka_topic='orders', value_format='JSON', partitions=1);`
 )
 
-// server is an engine behind HTTP, with a client for one of the two protocols.
+// server is an appliance, with a client for one of the two protocols.
 type server struct {
 	testing.TB
 	engine *joiner.Engine
@@ -35,29 +33,17 @@ type server struct {
 }
 
 func newServer(t testing.TB, http2 bool) *server {
-	b := must(broker.Start(broker.Config{}))
-	t.Cleanup(func() { b.Close() })
-	languages := []format.Language{protobuf.New()}
-	engine := must(joiner.New(joiner.Config{
-		ClientOptions: b.ClientOptions(), Languages: languages, Embedded: true,
-		Schemas:    must(registry.Open(registry.Options{Languages: languages})).Local(),
-		Properties: map[string]string{"auto.offset.reset": "earliest"},
+	a := must(appliance.Start(appliance.Config{
+		Languages: []format.Language{protobuf.New()}, Version: "test", Properties: map[string]string{"auto.offset.reset": "earliest"},
 	}))
-	web := httptest.NewUnstartedServer(rest.NewHandler(engine, rest.Config{Version: "test"}))
-	web.Config.Protocols = new(http.Protocols)
-	web.Config.Protocols.SetHTTP1(true)
-	web.Config.Protocols.SetUnencryptedHTTP2(true)
-	web.Start()
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetHTTP1(!http2)
 	transport.Protocols.SetUnencryptedHTTP2(http2)
 	t.Cleanup(func() {
-		engine.Close()
-		web.CloseClientConnections()
-		web.Close()
 		transport.CloseIdleConnections()
+		a.Close()
 	})
-	return &server{t, engine, web.URL, &http.Client{Transport: transport, Timeout: time.Minute}}
+	return &server{t, a.Engine(), a.KsqlURL(), &http.Client{Transport: transport, Timeout: time.Minute}}
 }
 
 func overBothProtocols(t *testing.T, test func(*server)) {
