@@ -31,6 +31,16 @@ func (c *cluster) create(ctx context.Context, topic string, partitions int) erro
 	return err
 }
 
+// allowNullKeys turns off compaction, which CREATE TABLE turns on and under which Kafka refuses a record with no key.
+func (c *cluster) allowNullKeys(ctx context.Context, topic string) error {
+	policy := []kadm.AlterConfig{{Name: "cleanup.policy", Value: new("delete")}}
+	responses, err := kadm.NewClient(c.client).AlterTopicConfigs(ctx, policy, topic)
+	for _, response := range responses {
+		err = errors.Join(err, response.Err)
+	}
+	return err
+}
+
 // describe returns what the cluster says of the named topics, or with none of all.
 func (c *cluster) describe(ctx context.Context, topics ...string) ([]kmsg.MetadataResponseTopic, error) {
 	request := kmsg.NewPtrMetadataRequest()

@@ -158,6 +158,11 @@ func splitWindow(key []byte, declared joiner.Window) ([]byte, *window, error) {
 
 // produce writes copies of records, which are all of one source.
 func (b *bench) produce(ctx context.Context, source joiner.Source, records ...*kgo.Record) error {
+	if source.Table && slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Key == nil }) {
+		if err := b.kafka.allowNullKeys(ctx, source.Topic); err != nil {
+			return err
+		}
+	}
 	copies := make([]*kgo.Record, len(records))
 	for i, r := range records {
 		copies[i] = &kgo.Record{Key: r.Key, Value: r.Value, Headers: r.Headers, Timestamp: r.Timestamp}

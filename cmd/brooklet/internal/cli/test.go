@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +58,9 @@ func (o *testOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	o.Languages = languages()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // each run leaves a whole appliance as garbage, while the live heap stays small
+	}
 	var results []sqltest.Result
 	counts := map[sqltest.Status]int{}
 	for result := range sqltest.Run(cmd.Context(), tests, o.Options) {
