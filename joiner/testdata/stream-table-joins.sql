@@ -18,6 +18,7 @@ ASSERT VALUES berths (rowtime, dock, boat, pier) VALUES (50, 7, 'Skua', 'south')
 
 --@test: records that were there before the query are merged by timestamp, not table first
 --@expected.end: berths
+SET 'auto.offset.reset' = 'earliest';
 CREATE TABLE docks (id INT PRIMARY KEY, pier STRING) WITH (kafka_topic='docks', value_format='JSON');
 CREATE STREAM arrivals (dock INT KEY, boat STRING) WITH (kafka_topic='arrivals', value_format='JSON');
 INSERT INTO docks (rowtime, id, pier) VALUES (2000, 7, 'north');
