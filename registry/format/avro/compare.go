@@ -39,9 +39,6 @@ func (s *schema) CanRead(other format.Schema, opts format.CompareOptions) []form
 			Rule: fmt.Sprintf("comparing the schemas takes more than %d pairs of types, or %d levels", maxComparedPairs, maxCompareDepth),
 		}}
 	}
-	if len(findings) == 0 && c.ambiguous != nil {
-		findings = []finding{*c.ambiguous}
-	}
 	var problems []format.Problem
 	for _, f := range findings {
 		problems = append(problems, f.explain(s, writer, opts.ReaderIsOld))
@@ -79,7 +76,6 @@ type comparison struct {
 	results   map[pair][]finding
 	depth     int
 	tooLarge  bool
-	ambiguous *finding // fails the whole check, even from a branch that was only tried
 }
 
 // compare remembers its results. A pair that is met again inside itself counts as compatible.
@@ -149,6 +145,9 @@ func (c *comparison) compareBranches(reader, writer *node) []finding {
 		if len(findings) == 0 {
 			return nil
 		}
+		if i := slices.IndexFunc(findings, func(f finding) bool { return f.kind == incompatible }); i >= 0 {
+			return findings[i : i+1] // Java tries no further branch
+		}
 		if branch.kind == writer.kind && namesMatch(branch, writer) {
 			inner := *findings[0].cause
 			inner.below = findings[0].path.then(inner.below)
@@ -179,8 +178,7 @@ func (c *comparison) compareFields(findings []finding, reader, writer *node) []f
 			below := c.compare(f.typ, writer.fields[sources[0]].typ)
 			findings = appendBelow(findings, step{pointer: pointer + "/type", label: "." + f.name, index: sources[0]}, below)
 		case len(sources) > 1:
-			c.ambiguous = new(found(incompatible, incompatible))
-			findings = append(findings, *c.ambiguous)
+			findings = append(findings, found(incompatible, incompatible))
 		case f.fallback != nil || len(findings) >= maxFindings:
 		case f.typ.kind == enumKind && f.typ.fallback != nil:
 			// An enum's own default does not fill a missing field; Java files that under this kind.
@@ -212,8 +210,11 @@ func promotes(from, to kind) bool {
 }
 
 func namesMatch(reader, writer *node) bool {
-	return reader.name.short == writer.name.short || slices.Contains(reader.aliases, writer.name)
+	return reader.name.short == writer.name.short || canAlias(reader, writer) && slices.Contains(reader.aliases, writer.name)
 }
+
+// canAlias is false where Java ignores an alias: to the empty namespace, from inside another.
+func canAlias(reader, writer *node) bool { return writer.name.space != "" || reader.name.space == "" }
 
 func unknownSymbols(reader, writer *node) (unknown []string) {
 	for _, symbol := range writer.symbols {

@@ -1,28 +1,38 @@
 package avro
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
 
-// checkDefaults checks that each field's default fits its type, as loosely as Java does.
+// unquoteNumber reads the quoted default of a float or a double, which is how NaN is written.
+func unquoteNumber(v *value) (*value, error) {
+	text := strings.TrimSpace(v.text)
+	if word := strings.TrimLeft(text, "+-"); word != "NaN" && word != "Infinity" {
+		// Java takes a type suffix, but none of Go's other spellings of those two words.
+		if text = strings.TrimRight(text, "dDfF"); strings.ContainsAny(text, "iInN_") {
+			text = ""
+		}
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return nil, fmt.Errorf("the default %s is not a number", v)
+	}
+	return &value{kind: jx.Number, text: strconv.FormatFloat(number, 'e', -1, 64)}, nil
+}
+
 func checkDefaults(records []*node) error {
-	c := defaultChecker{verdicts: map[typedValue]bool{}}
+	var c defaultChecker
 	for _, record := range records {
 		for _, f := range record.fields {
-			if f.fallback == nil || c.fits(f.typ, f.fallback) {
-				continue
+			if err := c.check(f); err != nil {
+				return fmt.Errorf("%s: %w", record, err)
 			}
-			if c.work > maxDefaultWork {
-				return fmt.Errorf("%s: the default of field %s is too large to check: make it smaller", record, f.name)
-			}
-			fix := "change the default or the type"
-			if f.fallback.is(jx.Null) {
-				fix = `for a field that may be null, make its type a union with "null"`
-			}
-			return fmt.Errorf("%s: the default %s of field %s is not a valid %s: %s", record, f.fallback, f.name, f.typ, fix)
 		}
 	}
 	return nil
@@ -35,9 +45,25 @@ type typedValue struct {
 	v *value
 }
 
+// defaultChecker checks that a default fits its type, as loosely as Java does.
 type defaultChecker struct {
 	verdicts map[typedValue]bool // for records, whose fields' defaults may lead back to them
 	work     int
+}
+
+func (c *defaultChecker) check(f *field) error {
+	fix := "change the default or the type"
+	switch {
+	case f.fallback == nil || c.fits(f.typ, f.fallback):
+		return nil
+	case c.work > maxDefaultWork:
+		return fmt.Errorf("the default of field %s is too large to check: make it smaller", f.name)
+	case f.fallback.is(jx.Null):
+		fix = `for a field that may be null, make its type a union with "null"`
+	case f.typ.unfinished:
+		fix = "define the type before a field that has a default of it"
+	}
+	return fmt.Errorf("the default %s of field %s is not a valid %s: %s", f.fallback, f.name, f.typ, fix)
 }
 
 func (c *defaultChecker) fits(t *node, v *value) bool {
@@ -64,7 +90,9 @@ func (c *defaultChecker) fits(t *node, v *value) bool {
 	case unionKind:
 		return slices.ContainsFunc(t.branches, func(branch *node) bool { return c.fits(branch, v) })
 	case recordKind:
-		return v.is(jx.Object) && c.fitsRecord(t, v)
+		return v.is(jx.Object) && !t.unfinished && c.fitsRecord(t, v)
+	case undefinedKind:
+		return v.is(jx.Object) // Java takes it for a record until it is defined
 	}
 	return v.is(jx.String)
 }
@@ -73,6 +101,9 @@ func (c *defaultChecker) fitsRecord(t *node, v *value) bool {
 	key := typedValue{t, v}
 	if verdict, known := c.verdicts[key]; known {
 		return verdict
+	}
+	if c.verdicts == nil {
+		c.verdicts = map[typedValue]bool{}
 	}
 	c.verdicts[key] = false
 	c.work += len(t.fields) + len(v.members)

@@ -15,16 +15,18 @@ func unreadableExample(reader, writer *schema, route *step, why *cause) string {
 	if b.write(writer.root, route); b.room < 0 {
 		return ""
 	}
-	c := newCursor(b.out.Buffer())
-	if resolves(c, reader.root, writer.root) || c.err != nil {
-		return ""
+	// The JSON is what gets checked: bare, it may fit another branch of a union than was meant.
+	for _, tagged := range []bool{false, true} {
+		text := jsonPrinter{cursor: newCursor(b.out.Buffer()), tagged: tagged}.append(nil, writer.root)
+		payload, err := writer.FromJSON(nil, text, format.JSONOptions{})
+		if err != nil {
+			continue
+		}
+		if c := newCursor(writer.withLength(payload)); !resolves(c, reader.root, writer.root) && c.err == nil {
+			return string(text)
+		}
 	}
-	c = newCursor(b.out.Buffer())
-	text := jsonPrinter{c, format.JSONOptions{}}.append(nil, writer.root)
-	if c.err != nil {
-		return ""
-	}
-	return string(text)
+	return ""
 }
 
 // maxExampleSize counts values and fixed bytes. It also ends a record that must hold itself.

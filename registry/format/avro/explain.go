@@ -122,8 +122,7 @@ func plainDefault(t *node) string {
 }
 
 func (w wording) addAlias() string {
-	if w.writer.name.space == "" && w.reader.name.space != "" {
-		// An alias without a dot would take the reader's namespace.
+	if !canAlias(w.reader, w.writer) {
 		return "keep the name " + w.writer.name.short
 	}
 	return fmt.Sprintf(`add "aliases": ["%s"] to %s`, w.writer.name, w.reader)

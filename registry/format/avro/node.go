@@ -28,7 +28,7 @@ const (
 func (k kind) String() string {
 	return [...]string{
 		"null", "boolean", "int", "long", "float", "double", "bytes", "string",
-		"array", "map", "union", "record", "enum", "fixed", "undefined",
+		"array", "map", "union", "record", "enum", "fixed", "type",
 	}[k]
 }
 
@@ -71,6 +71,8 @@ type node struct {
 	name    name // named types
 	doc     *value
 	aliases []name
+	// unfinished is set while the parser has not seen the end of the definition.
+	unfinished bool
 
 	isError  bool           // a record that was written as "error"
 	fields   []*field       // record

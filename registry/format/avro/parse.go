@@ -1,10 +1,10 @@
 package avro
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -20,7 +20,8 @@ type parser struct {
 	validate bool // check defaults and namespaces
 	named    map[string]*node
 	early    []*node // used before they were defined
-	records  []*node // whose defaults are still to be checked
+	records  []*node // whose defaults are checked again, once every name is defined
+	defaults defaultChecker
 }
 
 func (p *parser) parseText(text string) (*node, error) {
@@ -38,7 +39,7 @@ func (p *parser) parseText(text string) (*node, error) {
 			return nil, undefinedError(n.name)
 		}
 	}
-	if p.validate {
+	if p.validate && len(p.early) > 0 {
 		return root, checkDefaults(p.records)
 	}
 	return root, nil
@@ -131,11 +132,11 @@ func (p *parser) find(text, space string) (*node, error) {
 	}
 	n, bare := p.named[full.String()], p.named[text]
 	switch {
-	case n != nil && n.kind != undefinedKind:
-	case bare != nil && bare.kind != undefinedKind:
+	case n != nil && !n.unfinished:
+	case bare != nil && !bare.unfinished:
 		n = bare
 	case n == nil:
-		n = &node{kind: undefinedKind, name: full}
+		n = &node{kind: undefinedKind, name: full, unfinished: true}
 		p.named[full.String()], p.early = n, append(p.early, n)
 	}
 	return n, nil
@@ -181,21 +182,20 @@ func (p *parser) parseNamed(v *value, k kind, space string) (*node, error) {
 	if n == nil || n.kind != undefinedKind {
 		n, earlier = new(node), n
 	}
-	*n = node{kind: k, name: full, doc: v.get("doc"), isError: v.get("type").text == "error"}
+	*n = node{kind: k, name: full, doc: v.get("doc"), isError: v.get("type").text == "error", unfinished: true}
 	if earlier == nil {
 		p.named[full.String()] = n
 	}
-	switch {
-	case earlier != nil && k == recordKind:
-	case k == recordKind:
+	switch k {
+	case recordKind:
 		err = p.parseFields(n, v.get("fields"))
-	case k == enumKind:
+	case enumKind:
 		err = parseSymbols(n, v)
 	default:
 		err = parseSize(n, v.get("size"))
 	}
 	if err == nil {
-		err = p.parseAliases(n, v)
+		err = parseAliases(n, v)
 	}
 	if _, inField := err.(*format.FieldError); inField {
 		return nil, err
@@ -203,12 +203,12 @@ func (p *parser) parseNamed(v *value, k kind, space string) (*node, error) {
 		return nil, fmt.Errorf("%s: %w", n, err)
 	}
 	n.setProps(v)
+	n.unfinished = false
 	if earlier == nil {
 		return n, nil
 	}
-	// Java lets only an enum or a fixed be repeated, and only one without custom properties.
-	if k == recordKind || k != earlier.kind || len(earlier.props) > 0 || n.size != earlier.size || !slices.Equal(n.symbols, earlier.symbols) {
-		return nil, fmt.Errorf("type %s is defined twice: after the first time, write only its name", full)
+	if earlier.unfinished || !bytes.Equal(essence(n), essence(earlier)) {
+		return nil, fmt.Errorf("type %s is defined twice, in different ways: rename one, or write only the name the second time", full)
 	}
 	return earlier, nil
 }
@@ -236,12 +236,12 @@ func checkName(text string) error {
 	return nil
 }
 
-func (p *parser) parseAliases(n *node, v *value) error {
+func parseAliases(n *node, v *value) error {
 	texts, err := aliasesOf(v)
 	seen := map[name]bool{}
 	for _, text := range texts {
-		alias, err := p.parseName(text, n.name.space)
-		if err != nil {
+		alias := nameIn(n.name.space, text)
+		if err := checkName(alias.short); err != nil {
 			return err
 		}
 		if !seen[alias] {
@@ -323,6 +323,11 @@ func (p *parser) parseFields(n *node, list *value) error {
 		if err := p.parseField(f, v, n.name.space); err != nil {
 			return format.InField(f.name, err)
 		}
+		if p.validate {
+			if err := p.defaults.check(f); err != nil {
+				return err
+			}
+		}
 		n.byName[f.name], n.fields = i, append(n.fields, f)
 	}
 	p.records = append(p.records, n)
@@ -346,11 +351,9 @@ func (p *parser) parseField(f *field, v *value, space string) (err error) {
 		}
 	}
 	if (f.typ.kind == floatKind || f.typ.kind == doubleKind) && f.fallback.is(jx.String) {
-		number, err := strconv.ParseFloat(strings.TrimSpace(f.fallback.text), 64)
-		if err != nil && !errors.Is(err, strconv.ErrRange) {
-			return fmt.Errorf("the default %s is not a number", f.fallback)
+		if f.fallback, err = unquoteNumber(f.fallback); err != nil {
+			return err
 		}
-		f.fallback = &value{kind: jx.Number, text: strconv.FormatFloat(number, 'e', -1, 64)}
 	}
 	for _, m := range v.members {
 		if !slices.Contains([]string{"name", "type", "doc", "default", "order", "aliases"}, m.key) {

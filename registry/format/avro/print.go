@@ -16,7 +16,15 @@ type printer struct {
 	known          map[*node]bool // named types that are written by name alone
 	sorted         bool           // the normalized form: properties and aliases in order
 	sortedDefaults bool
-	depth, deepest int // of the JSON
+	essential      bool // no docs, aliases or enum default, and named types only by name
+	depth, deepest int  // of the JSON
+}
+
+// essence returns what must be the same if a named type is defined a second time.
+func essence(n *node) []byte {
+	p := printer{known: map[*node]bool{}, sorted: true, sortedDefaults: true, essential: true}
+	p.object(n, "")
+	return p.buf
 }
 
 func (p *printer) open(bracket byte) {
@@ -35,7 +43,7 @@ func (p *printer) key(key string) { p.buf = appendKey(p.buf, key) }
 func (p *printer) text(key, text string) { p.buf = jsonrow.AppendString(appendKey(p.buf, key), text) }
 
 func (p *printer) optionalText(key string, v *value) {
-	if v.is(jx.String) {
+	if v.is(jx.String) && !p.essential {
 		p.text(key, v.text)
 	}
 }
@@ -53,7 +61,7 @@ func (p *printer) node(n *node, space string) {
 	switch {
 	case n.kind.primitive() && len(n.props) == 0:
 		p.buf = jsonrow.AppendString(p.buf, n.kind.String())
-	case p.known[n]:
+	case p.known[n] || p.essential && n.kind.named():
 		p.buf = jsonrow.AppendString(p.buf, n.name.seenFrom(space))
 	case n.kind == unionKind:
 		p.open('[')
@@ -130,7 +138,7 @@ func (p *printer) orderedProps(n *node) []member {
 }
 
 func (p *printer) typeAliases(n *node) {
-	if len(n.aliases) == 0 {
+	if len(n.aliases) == 0 || p.essential {
 		return
 	}
 	aliases := n.aliases
@@ -156,7 +164,7 @@ func (p *printer) field(f *field, space string) {
 	if f.order != "" {
 		p.text("order", f.order)
 	}
-	if aliases := f.aliases; len(aliases) > 0 {
+	if aliases := f.aliases; len(aliases) > 0 && !p.essential {
 		if p.sorted {
 			aliases = slices.Sorted(slices.Values(aliases))
 		}

@@ -8,7 +8,7 @@ import (
 
 func (s *schema) ToJSON(dst, payload []byte, opts format.JSONOptions) ([]byte, error) {
 	c := newCursor(s.withLength(payload))
-	dst = jsonPrinter{c, opts}.append(dst, s.root)
+	dst = jsonPrinter{cursor: c, asConnect: opts.AsConnect}.append(dst, s.root)
 	if err := c.finish(); err != nil {
 		return nil, err
 	}
@@ -18,7 +18,9 @@ func (s *schema) ToJSON(dst, payload []byte, opts format.JSONOptions) ([]byte, e
 // jsonPrinter prints what its cursor reads. After an error, its output means nothing.
 type jsonPrinter struct {
 	*cursor
-	format.JSONOptions
+	// A union of several types is bare, unless one of these is set.
+	asConnect bool // {"int": 1, "string": null}
+	tagged    bool // {"int": 1}
 }
 
 func (p jsonPrinter) append(dst []byte, n *node) []byte {
@@ -53,14 +55,14 @@ func (p jsonPrinter) appendUnion(dst []byte, n *node) []byte {
 	if p.err != nil {
 		return dst
 	}
-	if inner, _ := n.optional(); !p.AsConnect || inner != nil || branch == n.nullBranch() {
+	if inner, _ := n.optional(); !p.asConnect && !p.tagged || inner != nil || branch == n.nullBranch() {
 		return p.append(dst, n.branches[branch])
 	}
 	dst = append(dst, '{')
 	for i, name := range n.branchNames() {
 		if i == branch {
 			dst = p.append(appendKey(dst, name), n.branches[i])
-		} else if name != "" {
+		} else if name != "" && p.asConnect {
 			dst = append(appendKey(dst, name), "null"...)
 		}
 	}
