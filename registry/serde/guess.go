@@ -85,12 +85,16 @@ func wrongFormatHint(spec Spec, data []byte) string {
 		return fmt.Sprintf("the %s is empty, which is not the same as null", spec.part())
 	case looksFramed(data) && spec.Format.UsesRegistry(), jsonErr == nil && spec.Format == JSON:
 		return ""
-	case looksFramed(data) && len(data) != 8:
+	case looksFramed(data):
 		ref, payload, _ := splitHeader(data)
 		if _, err := jsonrow.Compact(nil, payload); err == nil {
 			return fmt.Sprintf("the bytes look like JSON behind the id of %s: try %s='JSON_SR'", ref, setting)
 		}
-		return fmt.Sprintf("the bytes begin with the id of %s: try %s='AVRO' or 'PROTOBUF'", ref, setting)
+		hint := fmt.Sprintf("the bytes begin with the id of %s: try %s='AVRO' or 'PROTOBUF'", ref, setting)
+		if v.Kind() == row.BigInt {
+			hint += fmt.Sprintf(", or 'KAFKA' if they are the BIGINT %d", v.Int())
+		}
+		return hint
 	case looksJSON && jsonErr == nil:
 		return fmt.Sprintf("the bytes look like JSON text: try %s='JSON'", setting)
 	case name == "KAFKA_STRING":

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // Language is Avro. The zero value is ready to use.
@@ -49,8 +50,8 @@ func parseSource(src format.Source, opts format.ParseOptions) (*schema, error) {
 		return nil, err
 	}
 	out := printer{known: imported, sorted: opts.Normalize}
-	if out.node(root, ""); out.deepest > maxJSONDepth {
-		return nil, errTooDeep
+	if out.node(root, ""); out.deepest > jsontree.MaxDepth {
+		return nil, jsontree.ErrTooDeep
 	}
 	s := &schema{root: root, text: string(out.buf)}
 	s.identity = sync.OnceValue(func() string {

@@ -73,9 +73,9 @@ type step struct {
 type pair struct{ reader, writer *node }
 
 type comparison struct {
-	results   map[pair][]finding
-	depth     int
-	tooLarge  bool
+	results  map[pair][]finding
+	depth    int
+	tooLarge bool
 }
 
 // compare remembers its results. A pair that is met again inside itself counts as compatible.

@@ -12,7 +12,7 @@ import (
 
 // unquoteNumber reads the quoted default of a float or a double, which is how NaN is written.
 func unquoteNumber(v *value) (*value, error) {
-	text := strings.TrimSpace(v.text)
+	text := strings.TrimSpace(v.Text)
 	if word := strings.TrimLeft(text, "+-"); word != "NaN" && word != "Infinity" {
 		// Java takes a type suffix, but none of Go's other spellings of those two words.
 		if text = strings.TrimRight(text, "dDfF"); strings.ContainsAny(text, "iInN_") {
@@ -23,7 +23,7 @@ func unquoteNumber(v *value) (*value, error) {
 	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return nil, fmt.Errorf("the default %s is not a number", v)
 	}
-	return &value{kind: jx.Number, text: strconv.FormatFloat(number, 'e', -1, 64)}, nil
+	return &value{Kind: jx.Number, Text: strconv.FormatFloat(number, 'e', -1, 64)}, nil
 }
 
 func checkDefaults(records []*node) error {
@@ -58,7 +58,7 @@ func (c *defaultChecker) check(f *field) error {
 		return nil
 	case c.work > maxDefaultWork:
 		return fmt.Errorf("the default of field %s is too large to check: make it smaller", f.name)
-	case f.fallback.is(jx.Null):
+	case f.fallback.Is(jx.Null):
 		fix = `for a field that may be null, make its type a union with "null"`
 	case f.typ.unfinished:
 		fix = "define the type before a field that has a default of it"
@@ -72,29 +72,29 @@ func (c *defaultChecker) fits(t *node, v *value) bool {
 	}
 	switch t.kind {
 	case nullKind:
-		return v.is(jx.Null)
+		return v.Is(jx.Null)
 	case booleanKind:
-		return v.is(jx.Bool)
+		return v.Is(jx.Bool)
 	case intKind:
-		_, ok := v.integer(32)
+		_, ok := integerOf(v, 32)
 		return ok
 	case longKind:
-		_, ok := v.integer(64)
+		_, ok := integerOf(v, 64)
 		return ok
 	case floatKind, doubleKind:
-		return v.is(jx.Number)
+		return v.Is(jx.Number)
 	case arrayKind:
-		return v.is(jx.Array) && !slices.ContainsFunc(v.items, func(item *value) bool { return !c.fits(t.elem, item) })
+		return v.Is(jx.Array) && !slices.ContainsFunc(v.Items, func(item *value) bool { return !c.fits(t.elem, item) })
 	case mapKind:
-		return v.is(jx.Object) && !slices.ContainsFunc(v.members, func(m member) bool { return !c.fits(t.elem, m.value) })
+		return v.Is(jx.Object) && !slices.ContainsFunc(v.Members, func(m member) bool { return !c.fits(t.elem, m.Value) })
 	case unionKind:
 		return slices.ContainsFunc(t.branches, func(branch *node) bool { return c.fits(branch, v) })
 	case recordKind:
-		return v.is(jx.Object) && !t.unfinished && c.fitsRecord(t, v)
+		return v.Is(jx.Object) && !t.unfinished && c.fitsRecord(t, v)
 	case undefinedKind:
-		return v.is(jx.Object) // Java takes it for a record until it is defined
+		return v.Is(jx.Object) // Java takes it for a record until it is defined
 	}
-	return v.is(jx.String)
+	return v.Is(jx.String)
 }
 
 func (c *defaultChecker) fitsRecord(t *node, v *value) bool {
@@ -106,11 +106,11 @@ func (c *defaultChecker) fitsRecord(t *node, v *value) bool {
 		c.verdicts = map[typedValue]bool{}
 	}
 	c.verdicts[key] = false
-	c.work += len(t.fields) + len(v.members)
+	c.work += len(t.fields) + len(v.Members)
 	values := make([]*value, len(t.fields))
-	for _, m := range v.members {
-		if i, ok := t.byName[m.key]; ok {
-			values[i] = m.value
+	for _, m := range v.Members {
+		if i, ok := t.byName[m.Key]; ok {
+			values[i] = m.Value
 		}
 	}
 	for i, f := range t.fields {

@@ -11,12 +11,13 @@ import (
 	hamba "github.com/hamba/avro/v2"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
 // FromJSON also takes a union in the form of Avro's own JSON encoding, {"string": "a"}.
 func (s *schema) FromJSON(dst, text []byte, opts format.JSONOptions) ([]byte, error) {
-	v, err := parseJSON(text)
+	v, err := jsontree.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +53,6 @@ func newJSONEncoder(textSize int) *jsonEncoder {
 	return &jsonEncoder{work: 10*freeValues + tries*textSize}
 }
 
-func textValue(text string) *value { return &value{kind: jx.String, text: text} }
-
 func wrongType(n *node, v *value) error { return fmt.Errorf("%s is not a valid %s", v, n) }
 
 func (e *jsonEncoder) writeDefault(out *hamba.Writer, n *node, v *value) error {
@@ -71,7 +70,7 @@ func (e *jsonEncoder) write(out *hamba.Writer, n *node, v *value) error {
 	e.depth++
 	defer func() { e.depth-- }()
 	// Only defaults can lead deeper than the JSON goes, with a union at each level.
-	if e.work--; e.work < 0 || e.depth > 2*maxJSONDepth {
+	if e.work--; e.work < 0 || e.depth > 2*jsontree.MaxDepth {
 		e.work = -1
 		return errTooManyTries
 	}
@@ -79,18 +78,18 @@ func (e *jsonEncoder) write(out *hamba.Writer, n *node, v *value) error {
 	switch {
 	case n.kind == unionKind:
 		return e.writeUnion(out, n, v)
-	case n.kind == nullKind && v.is(jx.Null):
+	case n.kind == nullKind && v.Is(jx.Null):
 		return nil
-	case n.kind == recordKind && v.is(jx.Object):
+	case n.kind == recordKind && v.Is(jx.Object):
 		return e.writeRecord(out, n, v)
-	case n.kind == arrayKind && v.is(jx.Array):
-		return writeBlock(out, len(v.items), func(i int) error { return e.write(out, n.elem, v.items[i]) })
-	case isMap && v.is(jx.Object):
-		return writeBlock(out, len(v.members), func(i int) error {
-			if err := e.write(out, key, textValue(v.members[i].key)); err != nil {
+	case n.kind == arrayKind && v.Is(jx.Array):
+		return writeBlock(out, len(v.Items), func(i int) error { return e.write(out, n.elem, v.Items[i]) })
+	case isMap && v.Is(jx.Object):
+		return writeBlock(out, len(v.Members), func(i int) error {
+			if err := e.write(out, key, jsontree.String(v.Members[i].Key)); err != nil {
 				return err
 			}
-			return e.write(out, value, v.members[i].value)
+			return e.write(out, value, v.Members[i].Value)
 		})
 	}
 	scalar, err := e.scalar(n, v)
@@ -104,44 +103,44 @@ func (e *jsonEncoder) write(out *hamba.Writer, n *node, v *value) error {
 func (e *jsonEncoder) scalar(n *node, v *value) (row.Value, error) {
 	t := n.scalarType()
 	switch {
-	case t.Kind == row.Null, v.is(jx.Null):
-	case e.inDefault && v.is(jx.String) && (n.kind == bytesKind || n.kind == fixedKind):
+	case t.Kind == row.Null, v.Is(jx.Null):
+	case e.inDefault && v.Is(jx.String) && (n.kind == bytesKind || n.kind == fixedKind):
 		var b []byte
-		for _, r := range v.text {
+		for _, r := range v.Text {
 			b = append(b, byte(r))
 		}
 		return row.NewBytes(b), nil
-	case v.is(jx.Array) || v.is(jx.Object):
+	case v.Is(jx.Array) || v.Is(jx.Object):
 		if e.asConnect && n.kind == stringKind {
-			return row.ViewString(v.appendTo(nil, false)), nil
+			return row.ViewString(v.Append(nil)), nil
 		}
-	case t.Kind != row.Boolean || strings.EqualFold(v.text, "true") || strings.EqualFold(v.text, "false"):
+	case t.Kind != row.Boolean || strings.EqualFold(v.Text, "true") || strings.EqualFold(v.Text, "false"):
 		if t.Kind == row.Time {
 			t.Kind = row.Int // the schema allows any int
 		}
-		return format.ParseScalar(&t, []byte(v.text))
+		return format.ParseScalar(&t, []byte(v.Text))
 	}
 	return row.Value{}, wrongType(n, v)
 }
 
 func (e *jsonEncoder) writeRecord(out *hamba.Writer, n *node, v *value) error {
 	values := make([]*value, len(n.fields))
-	for _, m := range v.members {
-		if i, ok := n.byName[m.key]; ok {
-			values[i] = m.value
+	for _, m := range v.Members {
+		if i, ok := n.byName[m.Key]; ok {
+			values[i] = m.Value
 		}
 	}
 	e.work -= len(n.fields)
-	for _, m := range v.members {
-		if _, ok := n.byName[m.key]; ok {
+	for _, m := range v.Members {
+		if _, ok := n.byName[m.Key]; ok {
 			continue
 		}
 		e.work -= len(n.fields) / 16
-		i := slices.IndexFunc(n.fields, func(f *field) bool { return strings.EqualFold(f.name, m.key) })
+		i := slices.IndexFunc(n.fields, func(f *field) bool { return strings.EqualFold(f.name, m.Key) })
 		if i >= 0 && values[i] == nil {
-			values[i] = m.value
+			values[i] = m.Value
 		} else if !e.asConnect && !e.inDefault {
-			return fmt.Errorf("%s has no field %q, only %s", n, shorten(m.key), listed(n.fieldNames()))
+			return fmt.Errorf("%s has no field %q, only %s", n, shorten(m.Key), listed(n.fieldNames()))
 		}
 	}
 	for i, f := range n.fields {
@@ -155,7 +154,7 @@ func (e *jsonEncoder) writeRecord(out *hamba.Writer, n *node, v *value) error {
 func (e *jsonEncoder) writeField(out *hamba.Writer, f *field, v *value) error {
 	nullable := f.typ.kind == nullKind || f.typ.nullBranch() >= 0
 	switch {
-	case f.fallback != nil && (v == nil || e.asConnect && v.is(jx.Null) && !nullable):
+	case f.fallback != nil && (v == nil || e.asConnect && v.Is(jx.Null) && !nullable):
 		return e.writeDefault(out, f.typ, f.fallback)
 	case v != nil:
 		return e.write(out, f.typ, v)
@@ -205,8 +204,8 @@ func (e *jsonEncoder) writeUnion(out *hamba.Writer, n *node, v *value) (err erro
 // namedBranch returns the branch that the one set member of an object names, or -1.
 func namedBranch(n *node, v *value) (branch int, inner *value) {
 	var set []member
-	for _, m := range v.members {
-		if !m.value.is(jx.Null) {
+	for _, m := range v.Members {
+		if !m.Value.Is(jx.Null) {
 			set = append(set, m)
 		}
 	}
@@ -214,14 +213,14 @@ func namedBranch(n *node, v *value) (branch int, inner *value) {
 		return -1, nil
 	}
 	return slices.IndexFunc(n.branches, func(b *node) bool {
-		return set[0].key == b.unionName() || strings.EqualFold(set[0].key, cmp.Or(b.name.short, b.kind.String()))
-	}), set[0].value
+		return set[0].Key == b.unionName() || strings.EqualFold(set[0].Key, cmp.Or(b.name.short, b.kind.String()))
+	}), set[0].Value
 }
 
 // isNatural reports whether ToJSON gives data of n as v's JSON type.
 func isNatural(n *node, v *value) bool {
 	_, _, isMap := n.entry()
-	switch sqlKind := n.scalarType().Kind; v.kind {
+	switch sqlKind := n.scalarType().Kind; v.Kind {
 	case jx.Null:
 		return n.kind == nullKind
 	case jx.Bool:

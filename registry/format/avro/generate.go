@@ -9,6 +9,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -57,10 +58,10 @@ func (g generator) node(t row.Type, path name) (n *node, err error) {
 		return g.record(t.Fields, path)
 	case row.Decimal:
 		precision, scale := strconv.Itoa(t.Precision), strconv.Itoa(t.Scale)
-		parameters := &value{kind: jx.Object, members: []member{textMember("scale", scale), textMember("connect.decimal.precision", precision)}}
+		parameters := jsontree.Object(textMember("scale", scale), textMember("connect.decimal.precision", precision))
 		return &node{kind: bytesKind, props: []member{
 			numberMember("scale", scale), numberMember("precision", precision), numberMember("connect.version", "1"),
-			{"connect.parameters", parameters}, textMember("connect.name", connectTypes+"Decimal"), textMember("logicalType", "decimal"),
+			{Key: "connect.parameters", Value: parameters}, textMember("connect.name", connectTypes+"Decimal"), textMember("logicalType", "decimal"),
 		}}, nil
 	case row.Timestamp:
 		return timeNode(longKind, "Timestamp", "timestamp-millis"), nil
@@ -91,7 +92,7 @@ func (g generator) record(fields []row.Field, path name) (*node, error) {
 		if err != nil {
 			return nil, format.InField(f.Name, err)
 		}
-		n.fields = append(n.fields, &field{name: f.Name, typ: t, fallback: &value{kind: jx.Null, text: "null"}})
+		n.fields = append(n.fields, &field{name: f.Name, typ: t, fallback: jsontree.Null()})
 	}
 	return n, nil
 }
@@ -102,5 +103,7 @@ func timeNode(k kind, connectName, logicalType string) *node {
 	}}
 }
 
-func textMember(key, text string) member   { return member{key, textValue(text)} }
-func numberMember(key, text string) member { return member{key, &value{kind: jx.Number, text: text}} }
+func textMember(key, text string) member { return member{Key: key, Value: jsontree.String(text)} }
+func numberMember(key, text string) member {
+	return member{Key: key, Value: &value{Kind: jx.Number, Text: text}}
+}

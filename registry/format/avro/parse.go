@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // maxNamedTypes also bounds how deep a walk over a schema can go.
@@ -25,7 +26,7 @@ type parser struct {
 }
 
 func (p *parser) parseText(text string) (*node, error) {
-	tree, err := parseJSON(blankComments(text))
+	tree, err := jsontree.Parse(blankComments(text))
 	if err != nil {
 		return nil, err
 	}
@@ -65,18 +66,18 @@ func undefinedError(n name) error {
 }
 
 func (p *parser) parse(v *value, space string) (*node, error) {
-	switch v.kind {
+	switch v.Kind {
 	case jx.String:
-		return p.find(v.text, space)
+		return p.find(v.Text, space)
 	case jx.Array:
 		return p.parseUnion(v, space)
 	case jx.Null:
 		return nil, errors.New(`null is not a type: write "null", in quotes`)
 	}
-	if !v.get("type").is(jx.String) {
+	if !v.Get("type").Is(jx.String) {
 		return nil, fmt.Errorf(`%s is not a type: write a name, a union in [], or an object whose "type" is a string`, v)
 	}
-	word := v.get("type").text
+	word := v.Get("type").Text
 	k, builtIn := kindOf(word)
 	switch {
 	case word == "error":
@@ -89,11 +90,11 @@ func (p *parser) parse(v *value, space string) (*node, error) {
 	n := &node{kind: k}
 	if !k.primitive() {
 		key := elemKey(k)
-		if v.get(key) == nil {
+		if v.Get(key) == nil {
 			return nil, fmt.Errorf("the %s lacks %q, the type of what it holds", k, key)
 		}
 		var err error
-		if n.elem, err = p.parse(v.get(key), space); err != nil {
+		if n.elem, err = p.parse(v.Get(key), space); err != nil {
 			return nil, err
 		}
 	}
@@ -109,11 +110,11 @@ func elemKey(k kind) string {
 }
 
 func (n *node) setProps(v *value) {
-	for _, m := range v.members {
-		switch m.key {
+	for _, m := range v.Members {
+		switch m.Key {
 		case "type", "name", "namespace", "doc", "aliases", "fields", "symbols", "size", "items", "values":
 		default:
-			if m.key != "default" || n.kind != enumKind {
+			if m.Key != "default" || n.kind != enumKind {
 				n.props = append(n.props, m)
 			}
 		}
@@ -145,7 +146,7 @@ func (p *parser) find(text, space string) (*node, error) {
 func (p *parser) parseUnion(v *value, space string) (*node, error) {
 	n := &node{kind: unionKind}
 	seen := map[string]bool{}
-	for _, item := range v.items {
+	for _, item := range v.Items {
 		branch, err := p.parse(item, space)
 		switch {
 		case err != nil:
@@ -162,13 +163,13 @@ func (p *parser) parseUnion(v *value, space string) (*node, error) {
 }
 
 func (p *parser) parseNamed(v *value, k kind, space string) (*node, error) {
-	if !v.get("name").is(jx.String) {
+	if !v.Get("name").Is(jx.String) {
 		return nil, fmt.Errorf(`the %s lacks a "name"`, k)
 	}
-	if v.get("namespace").is(jx.String) {
-		space = v.get("namespace").text
+	if v.Get("namespace").Is(jx.String) {
+		space = v.Get("namespace").Text
 	}
-	full, err := p.parseName(v.get("name").text, space)
+	full, err := p.parseName(v.Get("name").Text, space)
 	if err != nil {
 		return nil, err
 	}
@@ -182,17 +183,17 @@ func (p *parser) parseNamed(v *value, k kind, space string) (*node, error) {
 	if n == nil || n.kind != undefinedKind {
 		n, earlier = new(node), n
 	}
-	*n = node{kind: k, name: full, doc: v.get("doc"), isError: v.get("type").text == "error", unfinished: true}
+	*n = node{kind: k, name: full, doc: v.Get("doc"), isError: v.Get("type").Text == "error", unfinished: true}
 	if earlier == nil {
 		p.named[full.String()] = n
 	}
 	switch k {
 	case recordKind:
-		err = p.parseFields(n, v.get("fields"))
+		err = p.parseFields(n, v.Get("fields"))
 	case enumKind:
 		err = parseSymbols(n, v)
 	default:
-		err = parseSize(n, v.get("size"))
+		err = parseSize(n, v.Get("size"))
 	}
 	if err == nil {
 		err = parseAliases(n, v)
@@ -252,17 +253,17 @@ func parseAliases(n *node, v *value) error {
 }
 
 func aliasesOf(v *value) (aliases []string, err error) {
-	list := v.get("aliases")
+	list := v.Get("aliases")
 	if list == nil {
 		return nil, nil
 	}
-	if !list.is(jx.Array) || slices.ContainsFunc(list.items, func(item *value) bool { return !item.is(jx.String) }) {
+	if !list.Is(jx.Array) || slices.ContainsFunc(list.Items, func(item *value) bool { return !item.Is(jx.String) }) {
 		return nil, fmt.Errorf(`"aliases" is %s: it must be an array of strings`, list)
 	}
 	seen := map[string]bool{}
-	for _, item := range list.items {
-		if !seen[item.text] {
-			seen[item.text], aliases = true, append(aliases, item.text)
+	for _, item := range list.Items {
+		if !seen[item.Text] {
+			seen[item.Text], aliases = true, append(aliases, item.Text)
 		}
 	}
 	return aliases, nil
@@ -270,7 +271,7 @@ func aliasesOf(v *value) (aliases []string, err error) {
 
 func parseSize(n *node, v *value) error {
 	const most = 1<<31 - 1 - 8 // Java's largest array
-	size, ok := v.integer(32)
+	size, ok := integerOf(v, 32)
 	if !ok || size < 0 || size > most {
 		return errors.New(`"size" must be a whole number of bytes, without quotes`)
 	}
@@ -279,24 +280,24 @@ func parseSize(n *node, v *value) error {
 }
 
 func parseSymbols(n *node, v *value) error {
-	if !v.get("symbols").is(jx.Array) {
+	if !v.Get("symbols").Is(jx.Array) {
 		return errors.New(`"symbols" must be an array of names`)
 	}
 	n.byName = map[string]int{}
-	for i, item := range v.get("symbols").items {
-		if !item.is(jx.String) {
+	for i, item := range v.Get("symbols").Items {
+		if !item.Is(jx.String) {
 			return fmt.Errorf("symbol %s is not a string", item)
 		}
-		if err := checkName(item.text); err != nil {
+		if err := checkName(item.Text); err != nil {
 			return err
 		}
-		if _, repeated := n.byName[item.text]; repeated {
-			return fmt.Errorf("symbol %s is listed twice", item.text)
+		if _, repeated := n.byName[item.Text]; repeated {
+			return fmt.Errorf("symbol %s is listed twice", item.Text)
 		}
-		n.byName[item.text], n.symbols = i, append(n.symbols, item.text)
+		n.byName[item.Text], n.symbols = i, append(n.symbols, item.Text)
 	}
-	if fallback := v.get("default"); fallback.is(jx.String) {
-		if _, ok := n.byName[fallback.text]; !ok {
+	if fallback := v.Get("default"); fallback.Is(jx.String) {
+		if _, ok := n.byName[fallback.Text]; !ok {
 			return fmt.Errorf("the default %s is not one of its symbols", fallback)
 		}
 		n.fallback = fallback
@@ -305,15 +306,15 @@ func parseSymbols(n *node, v *value) error {
 }
 
 func (p *parser) parseFields(n *node, list *value) error {
-	if !list.is(jx.Array) {
+	if !list.Is(jx.Array) {
 		return errors.New(`"fields" must be an array`)
 	}
-	n.byName = make(map[string]int, len(list.items))
-	for i, v := range list.items {
-		if !v.get("name").is(jx.String) {
+	n.byName = make(map[string]int, len(list.Items))
+	for i, v := range list.Items {
+		if !v.Get("name").Is(jx.String) {
 			return fmt.Errorf(`field %d lacks a "name"`, i+1)
 		}
-		f := &field{name: v.get("name").text, doc: v.get("doc"), fallback: v.get("default")}
+		f := &field{name: v.Get("name").Text, doc: v.Get("doc"), fallback: v.Get("default")}
 		if err := checkName(f.name); err != nil {
 			return err
 		}
@@ -335,14 +336,14 @@ func (p *parser) parseFields(n *node, list *value) error {
 }
 
 func (p *parser) parseField(f *field, v *value, space string) (err error) {
-	if v.get("type") == nil {
+	if v.Get("type") == nil {
 		return errors.New(`the field lacks a "type"`)
 	}
-	if f.typ, err = p.parse(v.get("type"), space); err != nil {
+	if f.typ, err = p.parse(v.Get("type"), space); err != nil {
 		return err
 	}
-	if order := v.get("order"); order != nil {
-		switch f.order = strings.ToLower(order.str()); f.order {
+	if order := v.Get("order"); order != nil {
+		switch f.order = strings.ToLower(order.Str()); f.order {
 		case "ascending":
 			f.order = ""
 		case "descending", "ignore":
@@ -350,13 +351,13 @@ func (p *parser) parseField(f *field, v *value, space string) (err error) {
 			return fmt.Errorf(`"order" is %s: it must be ascending, descending or ignore`, order)
 		}
 	}
-	if (f.typ.kind == floatKind || f.typ.kind == doubleKind) && f.fallback.is(jx.String) {
+	if (f.typ.kind == floatKind || f.typ.kind == doubleKind) && f.fallback.Is(jx.String) {
 		if f.fallback, err = unquoteNumber(f.fallback); err != nil {
 			return err
 		}
 	}
-	for _, m := range v.members {
-		if !slices.Contains([]string{"name", "type", "doc", "default", "order", "aliases"}, m.key) {
+	for _, m := range v.Members {
+		if !slices.Contains([]string{"name", "type", "doc", "default", "order", "aliases"}, m.Key) {
 			f.props = append(f.props, m)
 		}
 	}

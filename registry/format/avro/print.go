@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // printer writes a schema byte for byte as Java does.
@@ -40,18 +40,18 @@ func (p *printer) close(bracket byte) {
 
 func (p *printer) key(key string) { p.buf = appendKey(p.buf, key) }
 
-func (p *printer) text(key, text string) { p.buf = jsonrow.AppendString(appendKey(p.buf, key), text) }
+func (p *printer) text(key, text string) { p.buf = jsontree.AppendString(appendKey(p.buf, key), text) }
 
 func (p *printer) optionalText(key string, v *value) {
-	if v.is(jx.String) && !p.essential {
-		p.text(key, v.text)
+	if v.Is(jx.String) && !p.essential {
+		p.text(key, v.Text)
 	}
 }
 
 func (p *printer) list(key string, texts []string) {
 	p.buf = append(appendKey(p.buf, key), '[')
 	for _, text := range texts {
-		p.buf = jsonrow.AppendString(comma(p.buf), text)
+		p.buf = jsontree.AppendString(comma(p.buf), text)
 	}
 	p.buf = append(p.buf, ']')
 }
@@ -60,9 +60,9 @@ func (p *printer) list(key string, texts []string) {
 func (p *printer) node(n *node, space string) {
 	switch {
 	case n.kind.primitive() && len(n.props) == 0:
-		p.buf = jsonrow.AppendString(p.buf, n.kind.String())
+		p.buf = jsontree.AppendString(p.buf, n.kind.String())
 	case p.known[n] || p.essential && n.kind.named():
-		p.buf = jsonrow.AppendString(p.buf, n.name.seenFrom(space))
+		p.buf = jsontree.AppendString(p.buf, n.name.seenFrom(space))
 	case n.kind == unionKind:
 		p.open('[')
 		for _, branch := range n.branches {
@@ -126,9 +126,9 @@ func (p *printer) orderedProps(n *node) []member {
 		return n.props
 	}
 	var first, rest []member
-	logicalType := lookUp(n.props, "logicalType").str()
+	logicalType := lookUp(n.props, "logicalType").Str()
 	for _, m := range sortedIf(true, n.props) {
-		if m.key == "logicalType" && logicalType != "" || logicalType == "decimal" && (m.key == "precision" || m.key == "scale") {
+		if m.Key == "logicalType" && logicalType != "" || logicalType == "decimal" && (m.Key == "precision" || m.Key == "scale") {
 			first = append(first, m)
 		} else {
 			rest = append(rest, m)
@@ -159,7 +159,7 @@ func (p *printer) field(f *field, space string) {
 	p.node(f.typ, space)
 	p.optionalText("doc", f.doc)
 	if f.fallback != nil {
-		p.buf = f.fallback.appendTo(appendKey(p.buf, "default"), p.sortedDefaults)
+		p.buf = javaStyle(p.sortedDefaults).Append(appendKey(p.buf, "default"), f.fallback)
 	}
 	if f.order != "" {
 		p.text("order", f.order)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 // evolver makes random schemas as JSON, and random changes to them. Some are not valid.
@@ -21,30 +23,28 @@ func newEvolver(seed uint64) *evolver { return &evolver{Rand: rand.New(rand.NewP
 func pick[T any](e *evolver, choices ...T) T { return choices[e.IntN(len(choices))] }
 
 // verbatim is JSON that is printed as it is spelled.
-func verbatim(text string) *value { return &value{text: text} }
-
-func list(items ...*value) *value { return &value{kind: jx.Array, items: items} }
+func verbatim(text string) *value { return &value{Text: text} }
 
 func (e *evolver) oneIn(n int) bool { return e.IntN(n) == 0 }
 
-func (v *value) set(key string, item *value) {
-	v.members = slices.DeleteFunc(v.members, func(m member) bool { return m.key == key })
+// set replaces a member, or with nil removes it.
+func set(v *value, key string, item *value) {
+	v.Members = slices.DeleteFunc(v.Members, func(m member) bool { return m.Key == key })
 	if item != nil {
-		v.members = append(v.members, member{key, item})
+		v.Members = append(v.Members, member{Key: key, Value: item})
 	}
 }
 
 // object adds docs and custom properties, and shuffles the keys.
 func (e *evolver) object(members ...member) *value {
 	if e.oneIn(8) {
-		members = append(members, member{"doc", verbatim(pick(e, `"plain"`, `"<é> \"q\" \/ \u001f\b\t 🌊 \u2028"`, `""`, `null`))})
+		members = append(members, member{Key: "doc", Value: verbatim(pick(e, `"plain"`, `"<é> \"q\" \/ \u001f\b\t 🌊 \u2028"`, `""`, `null`))})
 	}
 	if e.oneIn(8) {
-		members = append(members, member{pick(e, "x", "connect.name", "Z", "é"),
-			verbatim(pick(e, `1`, `2.50`, `1e3`, `-0`, `-0.0`, `1E-7`, `9007199254740993`, `null`, `"s"`, `{"b":[1.0,true],"a":{}}`))})
+		members = append(members, member{Key: pick(e, "x", "connect.name", "Z", "é"), Value: verbatim(pick(e, `1`, `2.50`, `1e3`, `-0`, `-0.0`, `1E-7`, `9007199254740993`, `null`, `"s"`, `{"b":[1.0,true],"a":{}}`))})
 	}
 	e.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	return &value{kind: jx.Object, members: members}
+	return &value{Kind: jx.Object, Members: members}
 }
 
 func (e *evolver) primitive() *value {
@@ -52,7 +52,7 @@ func (e *evolver) primitive() *value {
 		return verbatim(pick(e, `{"type":"int"}`, `{"logicalType":"date","type":"int"}`, `{"type":"long","logicalType":"timestamp-millis"}`,
 			`{"type":"string","logicalType":"uuid"}`, `{"scale":2,"type":"bytes","logicalType":"decimal","precision":9}`))
 	}
-	return textValue(pick(e, "null", "boolean", "int", "int", "long", "float", "double", "bytes", "string", "string"))
+	return jsontree.String(pick(e, "null", "boolean", "int", "int", "long", "float", "double", "bytes", "string", "string"))
 }
 
 func (e *evolver) schema(depth int) *value {
@@ -60,25 +60,25 @@ func (e *evolver) schema(depth int) *value {
 	case depth == 0 || choice < 4:
 		return e.primitive()
 	case choice == 4 && len(e.defined) > 0:
-		return textValue(pick(e, e.defined...))
+		return jsontree.String(pick(e, e.defined...))
 	case choice == 5:
-		return e.object(textMember("type", "array"), member{"items", e.schema(depth - 1)})
+		return e.object(textMember("type", "array"), member{Key: "items", Value: e.schema(depth - 1)})
 	case choice == 6:
-		return e.object(textMember("type", "map"), member{"values", e.schema(depth - 1)})
+		return e.object(textMember("type", "map"), member{Key: "values", Value: e.schema(depth - 1)})
 	case choice == 7:
-		return e.named("enum", member{"symbols", list(textValue("A"), textValue("B"), textValue("C"))})
+		return e.named("enum", member{Key: "symbols", Value: jsontree.Array(jsontree.String("A"), jsontree.String("B"), jsontree.String("C"))})
 	case choice == 8:
 		return e.named("fixed", numberMember("size", pick(e, "1", "2", "16")))
 	case choice < 12:
-		union := list()
+		union := jsontree.Array()
 		for range 1 + e.IntN(2) {
-			if branch := e.schema(depth - 1); !branch.is(jx.Array) {
-				union.items = append(union.items, branch)
+			if branch := e.schema(depth - 1); !branch.Is(jx.Array) {
+				union.Items = append(union.Items, branch)
 			}
 		}
 		if !e.oneIn(4) {
-			union.items = slices.DeleteFunc(union.items, func(v *value) bool { return v.text == "null" })
-			union.items = slices.Insert(union.items, e.IntN(len(union.items)+1), textValue("null"))
+			union.Items = slices.DeleteFunc(union.Items, func(v *value) bool { return v.Text == "null" })
+			union.Items = slices.Insert(union.Items, e.IntN(len(union.Items)+1), jsontree.String("null"))
 		}
 		return union
 	}
@@ -106,29 +106,29 @@ func (e *evolver) named(kind string, members ...member) *value {
 }
 
 func (e *evolver) record(depth int) *value {
-	fields := list()
-	record := e.named("record", member{"fields", fields})
+	fields := jsontree.Array()
+	record := e.named("record", member{Key: "fields", Value: fields})
 	for range 1 + e.IntN(4) {
-		fields.items = append(fields.items, e.field(depth-1))
+		fields.Items = append(fields.Items, e.field(depth-1))
 	}
 	return record
 }
 
 func (e *evolver) field(depth int) *value {
 	e.count++
-	f := e.object(textMember("name", fmt.Sprint("f", e.count)), member{"type", e.schema(depth)})
+	f := e.object(textMember("name", fmt.Sprint("f", e.count)), member{Key: "type", Value: e.schema(depth)})
 	if e.oneIn(3) {
-		f.set("default", e.defaultFor(f.get("type")))
+		set(f, "default", e.defaultFor(f.Get("type")))
 	}
 	if e.oneIn(20) {
-		f.set("order", textValue(pick(e, "ascending", "descending", "IGNORE")))
+		set(f, "order", jsontree.String(pick(e, "ascending", "descending", "IGNORE")))
 	}
 	return f
 }
 
 func (e *evolver) defaultFor(t *value) *value {
-	if t.is(jx.Array) && len(t.items) > 0 {
-		return e.defaultFor(pick(e, t.items...))
+	if t.Is(jx.Array) && len(t.Items) > 0 {
+		return e.defaultFor(pick(e, t.Items...))
 	}
 	if e.oneIn(30) {
 		return verbatim(pick(e, `null`, `1`, `1.5`, `"1.5"`, `"A"`, `[]`, `{}`, `true`, `4294967296`))
@@ -136,7 +136,7 @@ func (e *evolver) defaultFor(t *value) *value {
 	fitting := map[string][]string{
 		"null": {`null`}, "boolean": {`false`}, "int": {`-7`}, "long": {`9007199254740993`}, "float": {`1`, `0.50`},
 		"double": {`1e10`, `2.0`}, "bytes": {`"\u00ff"`}, "string": {`""`, `"é\n"`}, "array": {`[]`}, "map": {`{}`}, "enum": {`"A"`},
-	}[t.str()+t.get("type").str()]
+	}[t.Str()+t.Get("type").Str()]
 	if fitting == nil {
 		return nil
 	}
@@ -146,17 +146,17 @@ func (e *evolver) defaultFor(t *value) *value {
 // places lists every spot in a schema that holds a type.
 func places(spot **value) []**value {
 	all, v := []**value{spot}, *spot
-	for i := range v.items {
-		all = append(all, places(&v.items[i])...)
+	for i := range v.Items {
+		all = append(all, places(&v.Items[i])...)
 	}
-	for i, m := range v.members {
-		if m.key == "items" || m.key == "values" {
-			all = append(all, places(&v.members[i].value)...)
+	for i, m := range v.Members {
+		if m.Key == "items" || m.Key == "values" {
+			all = append(all, places(&v.Members[i].Value)...)
 		}
 	}
-	if fields := v.get("fields"); fields != nil {
-		for _, f := range fields.items {
-			all = append(all, places(&f.members[slices.IndexFunc(f.members, func(m member) bool { return m.key == "type" })].value)...)
+	if fields := v.Get("fields"); fields != nil {
+		for _, f := range fields.Items {
+			all = append(all, places(&f.Members[slices.IndexFunc(f.Members, func(m member) bool { return m.Key == "type" })].Value)...)
 		}
 	}
 	return all
@@ -171,27 +171,27 @@ func (e *evolver) change(root **value) {
 		*spot = e.schema(2)
 	case e.oneIn(25):
 		// Repeats a type, which may define it twice.
-		copied, _ := parseJSON((*pick(e, all...)).appendTo(nil, false))
+		copied, _ := jsontree.Parse((*pick(e, all...)).Append(nil))
 		*spot = copied
-	case e.oneIn(10) && !v.is(jx.Array):
-		*spot = list(textValue("null"), v)
-	case v.get("name") != nil && e.oneIn(4):
+	case e.oneIn(10) && !v.Is(jx.Array):
+		*spot = jsontree.Array(jsontree.String("null"), v)
+	case v.Get("name") != nil && e.oneIn(4):
 		e.rename(v)
-	case v.get("fields") != nil:
-		e.changeFields(v.get("fields"))
-	case v.get("symbols") != nil:
-		v.set("symbols", verbatim(pick(e, `["A","B"]`, `["C","A","B"]`, `["A","B","C","D"]`)))
-		v.set("default", pick(e, nil, textValue("A")))
-	case v.get("size") != nil:
-		v.set("size", verbatim("3"))
-	case v.is(jx.Array) && len(v.items) > 0:
-		switch i := e.IntN(len(v.items)); e.IntN(3) {
+	case v.Get("fields") != nil:
+		e.changeFields(v.Get("fields"))
+	case v.Get("symbols") != nil:
+		set(v, "symbols", verbatim(pick(e, `["A","B"]`, `["C","A","B"]`, `["A","B","C","D"]`)))
+		set(v, "default", pick(e, nil, jsontree.String("A")))
+	case v.Get("size") != nil:
+		set(v, "size", verbatim("3"))
+	case v.Is(jx.Array) && len(v.Items) > 0:
+		switch i := e.IntN(len(v.Items)); e.IntN(3) {
 		case 0:
-			*spot = v.items[i]
+			*spot = v.Items[i]
 		case 1:
-			v.items = slices.Delete(v.items, i, i+1)
+			v.Items = slices.Delete(v.Items, i, i+1)
 		default:
-			v.items = append(v.items, e.schema(1))
+			v.Items = append(v.Items, e.schema(1))
 		}
 	default:
 		*spot = e.primitive()
@@ -199,35 +199,35 @@ func (e *evolver) change(root **value) {
 }
 
 func (e *evolver) rename(v *value) {
-	old := v.get("name").text
+	old := v.Get("name").Text
 	if e.oneIn(3) {
-		v.set("namespace", textValue(pick(e, "a", "other", "")))
+		set(v, "namespace", jsontree.String(pick(e, "a", "other", "")))
 		return
 	}
-	v.set("name", textValue(old+"x"))
+	set(v, "name", jsontree.String(old+"x"))
 	if !e.oneIn(3) {
-		v.set("aliases", list(textValue(pick(e, old, old, "a."+old, "."+old)), textValue("unused")))
+		set(v, "aliases", jsontree.Array(jsontree.String(pick(e, old, old, "a."+old, "."+old)), jsontree.String("unused")))
 	}
 }
 
 func (e *evolver) changeFields(fields *value) {
-	if len(fields.items) == 0 || e.oneIn(3) {
-		fields.items = slices.Insert(fields.items, e.IntN(len(fields.items)+1), e.field(2))
+	if len(fields.Items) == 0 || e.oneIn(3) {
+		fields.Items = slices.Insert(fields.Items, e.IntN(len(fields.Items)+1), e.field(2))
 		return
 	}
-	i := e.IntN(len(fields.items))
-	switch f := fields.items[i]; e.IntN(6) {
+	i := e.IntN(len(fields.Items))
+	switch f := fields.Items[i]; e.IntN(6) {
 	case 0, 1:
-		fields.items = slices.Delete(fields.items, i, i+1)
+		fields.Items = slices.Delete(fields.Items, i, i+1)
 	case 2:
-		f.set("aliases", pick(e, nil, list(f.get("name"))))
-		f.set("name", textValue(strings.ToUpper(f.get("name").text)))
+		set(f, "aliases", pick(e, nil, jsontree.Array(f.Get("name"))))
+		set(f, "name", jsontree.String(strings.ToUpper(f.Get("name").Text)))
 	case 3:
-		f.set("aliases", list(pick(e, fields.items...).get("name")))
+		set(f, "aliases", jsontree.Array(pick(e, fields.Items...).Get("name")))
 	case 4:
-		f.set("default", pick(e, nil, e.defaultFor(f.get("type"))))
+		set(f, "default", pick(e, nil, e.defaultFor(f.Get("type"))))
 	default:
-		slices.Reverse(fields.items)
+		slices.Reverse(fields.Items)
 	}
 }
 
@@ -239,9 +239,9 @@ func evolution(seed uint64) (before, after string) {
 		e.defined = nil
 		root = e.schema(3)
 	}
-	before = string(root.appendTo(nil, false))
+	before = string(root.Append(nil))
 	for range 1 + e.IntN(3) {
 		e.change(&root)
 	}
-	return before, string(root.appendTo(nil, false))
+	return before, string(root.Append(nil))
 }

@@ -5,21 +5,22 @@ import (
 	"testing"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 )
 
 func TestRefusalsSayWhereAndWhatToDo(t *testing.T) {
 	for text, want := range map[string]string{
-		oneField(`"String"`):                 `write "string"`,
-		oneField(`"array","items":"int"`):    `an object of its own`,
-		oneField(`"Address"`):                `type Address is not defined`,
-		oneField(`[null,"int"]`):             `f: null is not a type: write "null"`,
-		oneField(`"string","default":null`):  `default null of field f is not a valid string: for a field that may be null`,
-		oneField(`"double","default":"inf"`): `f: the default "inf" is not a number`,
-		oneField(oneField(`"int"`)):          `f: type R is defined twice`,
-		"{\n  \"type\": \"int\",\n}":         `line 3, column 1`,
-		strings.Repeat("[", maxJSONDepth+1):  `more than 1000 levels`,
-		`{"type":"enum","name":"E"}`:         `enum E: "symbols" must be an array`,
-		`{"type":"fixed","name":"a-b.X"}`:    `namespace "a-b"`,
+		oneField(`"String"`):                     `write "string"`,
+		oneField(`"array","items":"int"`):        `an object of its own`,
+		oneField(`"Address"`):                    `type Address is not defined`,
+		oneField(`[null,"int"]`):                 `f: null is not a type: write "null"`,
+		oneField(`"string","default":null`):      `default null of field f is not a valid string: for a field that may be null`,
+		oneField(`"double","default":"inf"`):     `f: the default "inf" is not a number`,
+		oneField(oneField(`"int"`)):              `f: type R is defined twice`,
+		"{\n  \"type\": \"int\",\n}":             `line 3, column 1`,
+		strings.Repeat("[", jsontree.MaxDepth+1): `more than 1000 levels`,
+		`{"type":"enum","name":"E"}`:             `enum E: "symbols" must be an array`,
+		`{"type":"fixed","name":"a-b.X"}`:        `namespace "a-b"`,
 	} {
 		_, err := parseNew(text)
 		check(t, shorten(text), "", err, "error: "+want)

@@ -24,7 +24,7 @@ func logicalOf(n *node) logical {
 	if len(n.props) == 0 {
 		return logical{}
 	}
-	logicalType, connectName := lookUp(n.props, "logicalType").str(), lookUp(n.props, "connect.name").str()
+	logicalType, connectName := lookUp(n.props, "logicalType").Str(), lookUp(n.props, "connect.name").Str()
 	is := func(avro, connect string) bool { return logicalType == avro || connectName == connect }
 	switch {
 	case (n.kind == bytesKind || n.kind == fixedKind) && is("decimal", connectTypes+"Decimal"):
@@ -48,10 +48,10 @@ func logicalOf(n *node) logical {
 func decimalOf(props []member) logical {
 	const defaultPrecision = 64 // Connect's
 	parameter := func(key, connectKey string, fallback int) int {
-		if n, ok := lookUp(props, key).integer(32); ok {
+		if n, ok := integerOf(lookUp(props, key), 32); ok {
 			return int(n)
 		}
-		if n, err := strconv.Atoi(lookUp(props, "connect.parameters").get(connectKey).str()); err == nil {
+		if n, err := strconv.Atoi(lookUp(props, "connect.parameters").Get(connectKey).Str()); err == nil {
 			return n
 		}
 		return fallback
@@ -84,7 +84,7 @@ func (n *node) entry() (key, value *node, ok bool) {
 		return &node{kind: stringKind}, n.elem, true
 	}
 	if e := n.elem; e != nil && len(e.fields) == 2 && e.fields[0].name == "key" && e.fields[1].name == "value" &&
-		(e.name == name{"io.confluent.connect.avro", "MapEntry"} || lookUp(e.props, "connect.internal.type").str() == "MapEntry") {
+		(e.name == name{"io.confluent.connect.avro", "MapEntry"} || lookUp(e.props, "connect.internal.type").Str() == "MapEntry") {
 		return e.fields[0].typ, e.fields[1].typ, true
 	}
 	return nil, nil, false

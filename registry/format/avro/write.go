@@ -9,6 +9,7 @@ import (
 	hamba "github.com/hamba/avro/v2"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -206,7 +207,7 @@ func writeKey(out *hamba.Writer, key *node, k row.Value) error {
 	case key.kind == stringKind:
 		return writeScalar(out, key, k)
 	}
-	return newJSONEncoder(0).write(out, key, textValue(k.Text()))
+	return newJSONEncoder(0).write(out, key, jsontree.String(k.Text()))
 }
 
 type fieldWriter struct {
