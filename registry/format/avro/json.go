@@ -114,7 +114,7 @@ func comma(dst []byte) []byte {
 }
 
 func appendKey(dst []byte, key string) []byte {
-	return append(jsontree.AppendString(comma(dst), key), ':')
+	return append(jsonrow.AppendString(comma(dst), key), ':')
 }
 
 func appendDouble(dst []byte, f float64) []byte {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"github.com/brooklet-dev/brooklet/registry/format/jsontree"
+	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
 )
 
 // printer writes a schema byte for byte as Java does.
@@ -40,7 +40,7 @@ func (p *printer) close(bracket byte) {
 
 func (p *printer) key(key string) { p.buf = appendKey(p.buf, key) }
 
-func (p *printer) text(key, text string) { p.buf = jsontree.AppendString(appendKey(p.buf, key), text) }
+func (p *printer) text(key, text string) { p.buf = jsonrow.AppendString(appendKey(p.buf, key), text) }
 
 func (p *printer) optionalText(key string, v *value) {
 	if v.Is(jx.String) && !p.essential {
@@ -51,7 +51,7 @@ func (p *printer) optionalText(key string, v *value) {
 func (p *printer) list(key string, texts []string) {
 	p.buf = append(appendKey(p.buf, key), '[')
 	for _, text := range texts {
-		p.buf = jsontree.AppendString(comma(p.buf), text)
+		p.buf = jsonrow.AppendString(comma(p.buf), text)
 	}
 	p.buf = append(p.buf, ']')
 }
@@ -60,9 +60,9 @@ func (p *printer) list(key string, texts []string) {
 func (p *printer) node(n *node, space string) {
 	switch {
 	case n.kind.primitive() && len(n.props) == 0:
-		p.buf = jsontree.AppendString(p.buf, n.kind.String())
+		p.buf = jsonrow.AppendString(p.buf, n.kind.String())
 	case p.known[n] || p.essential && n.kind.named():
-		p.buf = jsontree.AppendString(p.buf, n.name.seenFrom(space))
+		p.buf = jsonrow.AppendString(p.buf, n.name.seenFrom(space))
 	case n.kind == unionKind:
 		p.open('[')
 		for _, branch := range n.branches {
