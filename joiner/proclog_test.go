@@ -52,6 +52,14 @@ func TestAFloodOfFaultsIsBoundedInMemory(t *testing.T) {
 	equal(t, []int64{faults[0].Offset, faults[len(faults)-1].Offset}, []int64{1500, 2499})
 }
 
+func TestAFindingInAnInsertIsRaisedOnce(t *testing.T) {
+	h := newHarness(t)
+	h.exec(`CREATE STREAM s (n DOUBLE) WITH (kafka_topic='s', value_format='JSON', partitions=1); INSERT INTO s VALUES (1.0 / 3.0);`)
+	equal(t, len(h.Faults()), 1)
+	equal(t, h.Faults()[0].Finding, true)
+	h.wantRows("SELECT level FROM ksql_processing_log;", "WARN")
+}
+
 func TestAFailedQueryIsNamed(t *testing.T) {
 	h := newHarness(t)
 	h.exec(`SET 'ksql.timestamp.throw.on.invalid' = 'true';

@@ -23,7 +23,7 @@ type view struct {
 }
 
 // pullTable gives rows the table's current rows that pull asks for.
-func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull) error {
+func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull, limit int) error {
 	v, err := e.view(rows.ctx, pull.Table)
 	if err != nil {
 		return err
@@ -38,14 +38,18 @@ func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull) erro
 		OnError:   func(err error) { report(op.RowError, op.CauseExpression, err.Error()) },
 		OnFinding: func(cause, message string) { report(op.Finding, cause, message) },
 	}
-	var batch []Row
+	var found collector = &inArrivalOrder{}
+	if pull.Scan && limit > 0 {
+		if found, err = newInKeyOrder(e.codecs, pull.Table, v.definition.plan, limit); err != nil {
+			return err
+		}
+	}
 	var stopped error
 	yield := func(stored row.Row) bool {
 		if out, ok := pull.Row(env, stored); ok {
-			batch = append(batch, Row{Values: out.Clone()})
-		}
-		if len(batch) == pullBatchRows {
-			stopped, batch = rows.put(rows.ctx, batch...), batch[:0]
+			if ready := found.add(stored, out); len(ready) > 0 {
+				stopped = rows.put(rows.ctx, ready...)
+			}
 		}
 		return stopped == nil
 	}
@@ -58,11 +62,8 @@ func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull) erro
 	if err = errors.Join(err, stopped); err != nil {
 		return err
 	}
-	return rows.put(rows.ctx, batch...)
+	return rows.put(rows.ctx, found.rest()...)
 }
-
-// pullBatchRows is how many rows of a scan go to the client at a time.
-const pullBatchRows = 256
 
 // catchUp waits for a view to load, however long that takes: part of a table would be a wrong
 // answer. Once it has, only the embedded broker's pulls wait, and not for long.

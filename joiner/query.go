@@ -45,7 +45,7 @@ func (r *request) startSelect(ctx context.Context, sql string, st *syntax.Query)
 		return nil, err
 	}
 	if d.kind == TablePull {
-		return e.feed(rows, func() error { return e.pullTable(rows, d, selection.Lookup) })
+		return e.feed(rows, func() error { return e.pullTable(rows, d, selection.Lookup, selection.Limit) })
 	}
 	if d.kind == StreamPull && e.config.Embedded {
 		e.awaitFeeders(ctx, topics[0], func(ctx context.Context) error { return e.runtime.CatchUp(ctx, topics[0]) })

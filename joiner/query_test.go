@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -118,6 +119,16 @@ func TestTablePullReadsWhatWasWritten(t *testing.T) {
 
 	h.exec("PAUSE ALL; INSERT INTO orders VALUES (1, 1);")
 	h.wantRows("SELECT total FROM sums;", "21")
+}
+
+func TestAScanWithALimitPicksTheLowestKeys(t *testing.T) {
+	h := newHarness(t)
+	h.exec("CREATE SOURCE TABLE t (id STRING PRIMARY KEY, n INT) WITH (kafka_topic='t', value_format='JSON', partitions=1);")
+	for _, n := range rand.New(rand.NewPCG(1, 2)).Perm(100) {
+		h.produce("t", &kgo.Record{Key: fmt.Appendf(nil, "%02d", n), Value: fmt.Appendf(nil, `{"n": %d}`, n)})
+	}
+	equal(t, h.read(h.open("SELECT n FROM t WHERE n % 2 = 1 LIMIT 3;"), -1), []string{"1", "3", "5"})
+	equal(t, len(h.read(h.open("SELECT n FROM t LIMIT 2147483647;"), -1)), 100)
 }
 
 func TestPullsAndStatementsRunTogether(t *testing.T) {

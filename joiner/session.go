@@ -7,6 +7,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
@@ -122,7 +123,13 @@ func (r *request) settings() map[string]string {
 }
 
 func (r *request) planner() *plan.Planner {
-	return &plan.Planner{Catalog: r.state().catalog, Funcs: r.engine.funcs, Codecs: r.codecs, Settings: r.settings()}
+	planner := &plan.Planner{Catalog: r.state().catalog, Funcs: r.engine.funcs, Codecs: r.codecs, Settings: r.settings()}
+	if !r.isTrial() {
+		planner.OnFinding = func(cause, message string) {
+			r.engine.log.report(&definition{id: "INSERT_VALUES"}, op.Fault{Kind: op.Finding, Cause: cause, Message: message})
+		}
+	}
+	return planner
 }
 
 // substitutions returns the variables that ${name} may use.
