@@ -39,7 +39,7 @@ type Appliance struct {
 	schemas  serde.Schemas
 	engine   *joiner.Engine
 
-	registryURL, ksqlURL string
+	registryURL, ksqlURL, consoleURL string
 
 	closers []func() error // run last to first
 	close   func() error
@@ -52,7 +52,7 @@ func Start(config Config) (*Appliance, error) {
 	config.Languages = append([]format.Language{avro.Language{}}, config.Languages...)
 	a := &Appliance{config: config}
 	a.close = sync.OnceValue(a.runClosers)
-	for _, start := range []func() error{a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine} {
+	for _, start := range []func() error{a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
 		if err := start(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}

@@ -1,10 +1,12 @@
 package appliance
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -20,6 +22,10 @@ type Config struct {
 	// KafkaAddr, RegistryAddr and KsqlAddr are each host:port or Off. With no host, or as a
 	// bare port, the address is on 127.0.0.1. Port 0, which is the default, picks a free one.
 	KafkaAddr, RegistryAddr, KsqlAddr string
+	// Console, if set, makes the web console that ConsoleAddr serves. It is passed in so that a
+	// program without one does not link its pages. Its context ends when the appliance closes.
+	Console     func(context.Context, *Appliance) http.Handler
+	ConsoleAddr string
 	// Brokers names a real cluster, which is used in place of the embedded broker.
 	Brokers []string
 	// RegistryURL names a real registry, which is used in place of the embedded one.
@@ -57,6 +63,7 @@ const (
 	Kafka    Part = "kafka"
 	Registry Part = "registry"
 	Ksql     Part = "ksql"
+	Console  Part = "console"
 )
 
 // The causes that a ListenError may have, besides those of the operating system.

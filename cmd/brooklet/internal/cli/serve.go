@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brooklet-dev/brooklet/appliance"
+	"github.com/brooklet-dev/brooklet/appliance/console"
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/registry/files"
@@ -45,6 +46,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&o.KafkaAddr, "kafka-addr", "127.0.0.1:9092", "`address` of the Kafka broker")
 	flags.StringVar(&o.RegistryAddr, "registry-addr", "127.0.0.1:8081", "`address` of the Schema Registry")
 	flags.StringVar(&o.KsqlAddr, "ksql-addr", "127.0.0.1:8088", "`address` of ksqlDB's HTTP interface")
+	flags.StringVar(&o.ConsoleAddr, "console-addr", "127.0.0.1:8000", "`address` of the web console")
 	flags.StringSliceVar(&o.Brokers, "brokers", nil, "use the Kafka cluster at these `hosts` in place of the embedded broker")
 	flags.StringVar(&o.RegistryURL, "registry-url", "", "use the registry at this `URL` in place of the embedded one")
 	flags.StringVar(&o.ServiceID, "service-id", joiner.DefaultServiceID, "`name` that the engine's own topics carry")
@@ -66,7 +68,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("--log-level is %q: write debug, info, warn or error", o.logLevel)
 	}
 	o.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-	o.Languages, o.Version = languages(), version()
+	o.Languages, o.Version, o.Console = languages(), version(), console.NewHandler
 	a, err := appliance.Start(o.Config)
 	if err != nil {
 		return withFlagHint(err)
@@ -77,7 +79,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if err := o.prepare(ctx, a, cmd.ErrOrStderr()); err != nil && ctx.Err() == nil {
 		return err
 	}
-	for _, part := range [][2]string{{"Kafka", strings.Join(a.Brokers(), ",")}, {"Registry", a.RegistryURL()}, {"ksqlDB", a.KsqlURL()}} {
+	for _, part := range [][2]string{{"Kafka", strings.Join(a.Brokers(), ",")}, {"Registry", a.RegistryURL()}, {"ksqlDB", a.KsqlURL()}, {"Console", a.ConsoleURL()}} {
 		if part[1] != "" {
 			fmt.Fprintf(cmd.OutOrStdout(), "%-9s %s\n", part[0], withoutPassword(part[1]))
 		}

@@ -1,0 +1,23 @@
+package appliance
+
+import (
+	"context"
+	"net/http"
+)
+
+func (a *Appliance) serveConsole() (err error) {
+	if a.config.Console == nil || isOff(a.config.ConsoleAddr) {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	a.consoleURL, err = a.serve(Console, a.config.ConsoleAddr, func() http.Handler { return a.config.Console(ctx, a) })
+	// Before the port closes, so that open pages do not hold it up.
+	a.closers = append(a.closers, func() error {
+		cancel()
+		return nil
+	})
+	return err
+}
+
+// ConsoleURL returns the URL of the web console, or "" if there is none.
+func (a *Appliance) ConsoleURL() string { return a.consoleURL }
