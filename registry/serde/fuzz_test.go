@@ -18,10 +18,11 @@ func FuzzDecode(f *testing.F) {
 		spec(serde.JSON, row.BigInt, row.String, row.DecimalType(20, 3), row.Double, row.Bytes, row.Time, nested),
 		spec(serde.Delimited, row.String), spec(serde.Delimited, row.String, row.Int, row.DecimalType(5, 2), row.Double, row.Bytes),
 	}
-	for _, seed := range []string{
+	seeds := []string{
 		`{"a":1e3,"B":[1,{"x":"\n"}],"c":"1.5","d":-0.0,"e":"AP8=","f":5,"g":[{"k":{"a":1,"b":null}}]}`,
 		`[{"k":{"a":"2"}},null]`, `"a""b",-1,1.5,1e9,AP8=`, "\x00\x00\x00\x00\x01\x02", "12345678",
-	} {
+	}
+	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	c := serde.New(nil)
@@ -31,6 +32,11 @@ func FuzzDecode(f *testing.F) {
 		}
 		for _, s := range specs {
 			first, err := decode(c, s, data)
+			used := must(c.NewDecoder(s, nil))
+			_, _ = decodeWith(used, s, []byte(seeds[0]))
+			if again, _ := decodeWith(used, s, data); again != first {
+				t.Fatalf("%v reads %s, but after another record %s", s, first, again)
+			}
 			unbuilt := make([]int, len(s.Columns))
 			for i := range unbuilt {
 				unbuilt[i] = -1

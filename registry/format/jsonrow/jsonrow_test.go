@@ -80,13 +80,23 @@ func TestRecordsMayChangeTheirKeys(t *testing.T) {
 	for _, c := range [][2]string{
 		{`{"a":1,"b":"x"}`, `{"A":1,"B":"x"}`},
 		{`{"b":"y","a":2}`, `{"A":2,"B":"y"}`},
+		{`{"b":["z"],"a":null}`, `{"A":null,"B":"[z]"}`},
+		{`{"b": "y","a":3}`, `{"A":3,"B":"y"}`},
+		{`{"b": "y","a":3,"a":4}`, `{"A":4,"B":"y"}`},
+		{`{"b": "y","a":3,"a":04}`, ""},
 		{`{"c":3}`, `{"A":null,"B":null}`},
+		{`{"c":3}}`, ""},
+		{`{}`, `{"A":null,"B":null}`},
+		{`{"` + strings.Repeat("k", maxFrameBytes) + `":0,"a":5}`, `{"A":5,"B":null}`},
 	} {
-		if _, err := reader.Read(dst, []byte(c[0])); err != nil {
-			t.Fatal(err)
-		}
-		if got, _ := writer.Append(nil, dst); string(got) != c[1] {
-			t.Errorf("%s gives %s, want %s", c[0], got, c[1])
+		for range 2 { // the second time, it fits the frame of the first
+			var got []byte
+			if _, err := reader.Read(dst, []byte(c[0])); err == nil {
+				got, _ = writer.Append(nil, dst)
+			}
+			if string(got) != c[1] {
+				t.Errorf("%.40s gives %s, want %s", c[0], got, c[1])
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package jsonrow
 
 import (
+	"bytes"
+	"io"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -8,19 +10,30 @@ import (
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
-// members finds, in a JSON object, the text for each field of a struct.
+// members finds, in a JSON object, the text for each field of a struct. A field takes the
+// member of exactly its name, or else one whose upper-cased name equals it. Of equal
+// members, the last counts.
+//
+// Records of one topic mostly differ only in their values. So it keeps the frame of the
+// last object, which is all its text but the values. While objects repeat that frame, their
+// keys are compared as bytes, and need no scanning, folding or hashing.
 type members struct {
-	fields map[string]int
-	// recent holds the keys of the last object in their order. Records of one topic
-	// mostly repeat it, which saves folding and hashing each key.
-	recent []memberKey
-	found  []member
+	fields  map[string]int
+	keys    map[string]target // the keys seen so far
+	found   []member
+	scanner jx.Decoder
+
+	frame []byte // empty if there is none
+	holes []hole
 }
 
-// memberKey says which fields a key fills; -1 is none.
-type memberKey struct {
-	key           string
-	exact, folded int
+// target says which fields a key fills; -1 is none.
+type target struct{ exact, folded int }
+
+// hole is a place in the frame where a value goes.
+type hole struct {
+	offset int
+	target
 }
 
 type member struct {
@@ -29,52 +42,88 @@ type member struct {
 }
 
 const (
-	maxRecentKeys     = 512
-	maxRecentKeyBytes = 256
+	maxKeys       = 1000
+	maxKeyBytes   = 256
+	maxFrameBytes = 64 << 10
 )
 
 func newMembers(fields []row.Field) *members {
-	m := &members{fields: make(map[string]int, len(fields)), found: make([]member, len(fields))}
+	m := &members{fields: make(map[string]int, len(fields)), keys: map[string]target{}, found: make([]member, len(fields))}
 	for i, f := range fields {
 		m.fields[f.Name] = i
 	}
 	return m
 }
 
-// find reads an object. A field takes the member of exactly its name, or else one whose
-// upper-cased name equals it; of equal members the last counts. The result is reused.
-func (m *members) find(d *jx.Decoder) ([]member, error) {
-	clear(m.found)
-	position := 0
-	err := d.ObjBytes(func(d *jx.Decoder, key []byte) error {
-		exact, folded := m.fieldsOf(key, position)
-		position++
-		text, err := nextValue(d)
-		if exact >= 0 {
-			m.found[exact] = member{text, true}
-		}
-		if folded >= 0 && !m.found[folded].exact {
-			m.found[folded].text = text
-		}
-		return err
-	})
-	return m.found, err
+// find reports whether text is one valid object. The result is reused by the next call.
+func (m *members) find(text []byte) (found []member, ok bool) {
+	return m.found, m.fitsFrame(text) || m.scan(text)
 }
 
-func (m *members) fieldsOf(key []byte, position int) (exact, folded int) {
-	if position < len(m.recent) && m.recent[position].key == string(key) {
-		return m.recent[position].exact, m.recent[position].folded
+func (m *members) fitsFrame(text []byte) (ok bool) {
+	clear(m.found)
+	done := 0
+	for _, h := range m.holes {
+		if text, ok = bytes.CutPrefix(text, m.frame[done:h.offset]); !ok || len(text) == 0 || text[0] <= ' ' {
+			return false
+		}
+		m.scanner.ResetBytes(text)
+		value, err := m.scanner.Raw()
+		if err != nil {
+			return false
+		}
+		m.fill(h.target, value)
+		text, done = text[len(value):], h.offset
 	}
-	k := memberKey{key: string(key)}
-	k.exact, k.folded = m.field(k.key), m.field(strings.ToUpper(k.key))
-	switch {
-	case len(key) > maxRecentKeyBytes:
-	case position < len(m.recent):
-		m.recent[position] = k
-	case position == len(m.recent) && position < maxRecentKeys:
-		m.recent = append(m.recent, k)
+	return len(m.frame) > 0 && bytes.Equal(text, m.frame[done:])
+}
+
+// scan reads any object, and keeps its frame.
+func (m *members) scan(text []byte) (ok bool) {
+	clear(m.found)
+	m.frame, m.holes = m.frame[:0], m.holes[:0]
+	done := 0
+	m.scanner.ResetBytes(text)
+	err := m.scanner.ObjBytes(func(d *jx.Decoder, key []byte) error {
+		value, err := nextValue(d)
+		if err != nil {
+			return err
+		}
+		t := m.targetOf(key)
+		m.fill(t, value)
+		if start := cap(text) - cap(value); len(m.frame) <= maxFrameBytes { // value is a slice of text
+			m.frame = append(m.frame, text[done:start]...)
+			m.holes, done = append(m.holes, hole{len(m.frame), t}), start+len(value)
+		}
+		return nil
+	})
+	if ok = err == nil && m.scanner.Skip() == io.EOF; ok && len(m.frame) <= maxFrameBytes {
+		m.frame = append(m.frame, text[done:]...)
+	} else {
+		m.frame, m.holes = nil, nil
 	}
-	return k.exact, k.folded
+	return ok
+}
+
+func (m *members) fill(t target, text []byte) {
+	if t.exact >= 0 {
+		m.found[t.exact] = member{text, true}
+	}
+	if t.folded >= 0 && !m.found[t.folded].exact {
+		m.found[t.folded].text = text
+	}
+}
+
+func (m *members) targetOf(key []byte) target {
+	t, known := m.keys[string(key)]
+	if !known {
+		name := string(key)
+		t = target{m.field(name), m.field(strings.ToUpper(name))}
+		if len(m.keys) < maxKeys && len(key) <= maxKeyBytes {
+			m.keys[name] = t
+		}
+	}
+	return t
 }
 
 func (m *members) field(name string) int {

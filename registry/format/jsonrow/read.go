@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"unicode/utf8"
 
@@ -208,9 +207,8 @@ func (r *valueReader) readItems(text []byte, build bool) (row.Value, error) {
 
 // readFields puts field i in dst[slots[i]], or with no slots in dst[i], or with no dst nowhere.
 func (r *valueReader) readFields(dst row.Row, slots []int, text []byte) error {
-	r.scanner.ResetBytes(text)
-	found, err := r.members.find(&r.scanner)
-	if err != nil || r.scanner.Skip() != io.EOF {
+	found, ok := r.members.find(text)
+	if !ok {
 		return syntaxError(text)
 	}
 	for i, field := range r.fields {
@@ -221,6 +219,7 @@ func (r *valueReader) readFields(dst row.Row, slots []int, text []byte) error {
 		build := slot >= 0 && dst != nil
 		var v row.Value
 		if member := found[i].text; member != nil {
+			var err error
 			if v, err = field.read(member, build); err != nil {
 				return format.InField(r.t.Fields[i].Name, err)
 			}
