@@ -80,6 +80,7 @@ func TestTopicsAreMadeWithTheirPolicies(t *testing.T) {
 	h.fails("CREATE STREAM u (n INT) WITH (kafka_topic='s', value_format='JSON', retention_ms=6000);", joiner.Refused, "RETENTION_MS")
 	h.fails("CREATE STREAM u (n INT) WITH (kafka_topic='missing', value_format='JSON');", joiner.Refused, "PARTITIONS")
 	h.fails("CREATE STREAM u (n INT) WITH (kafka_topic='no spaces', value_format='JSON', partitions=1);", joiner.Refused, "no spaces")
+	h.fails("CREATE STREAM u (n INT) WITH (kafka_topic='u', value_format='JSON', partitions=2000000);", joiner.Refused, "at most")
 }
 
 func TestQueriesAndInsertsFollowATopicThatHasGrown(t *testing.T) {

@@ -145,7 +145,7 @@ func (t *topics) create(ctx context.Context, topic catalog.Topic) error {
 		return fmt.Errorf("create the topic %s: %w", topic.Name, err)
 	case t.trial && errors.Is(response.Err, kerr.TopicAlreadyExists): // an earlier statement deletes it
 	case response.Err != nil:
-		return fmt.Errorf("create the topic %s: %w", topic.Name, withDetail(response.Err, response.ErrMessage))
+		return fmt.Errorf("create the topic %s: %w", topic.Name, detailed{response.Err, response.ErrMessage})
 	}
 	topic.Replicas = max(topic.Replicas, int(response.ReplicationFactor))
 	t.known[topic.Name] = &topic
@@ -164,7 +164,7 @@ func (t *topics) delete(ctx context.Context, name string) error {
 	}
 	response, err := t.admin.DeleteTopic(ctx, name)
 	if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
-		return fmt.Errorf("delete the topic %s: %w", name, withDetail(err, response.ErrMessage))
+		return fmt.Errorf("delete the topic %s: %w", name, detailed{err, response.ErrMessage})
 	}
 	defer t.engine.runtime.ForgetTopic(name)
 	return t.await(ctx, name, "is still there", func() (bool, error) {
@@ -198,12 +198,14 @@ func poll(ctx context.Context, interval time.Duration, done func() (bool, error)
 	}
 }
 
-func withDetail(err error, detail string) error {
-	if detail == "" {
-		return err
-	}
-	return fmt.Errorf("%s (%w)", detail, err)
+// detailed is a broker's refusal in its own words, since the stock text of its code can mislead.
+type detailed struct {
+	code   error
+	detail string
 }
+
+func (d detailed) Error() string { return cmp.Or(d.detail, d.code.Error()) }
+func (d detailed) Unwrap() error { return d.code }
 
 // list returns the cluster's topics.
 func (t *topics) list(ctx context.Context) (kadm.TopicDetails, error) {
