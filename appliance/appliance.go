@@ -89,7 +89,7 @@ func (a *Appliance) startKafka() error {
 	if err != nil {
 		return err
 	}
-	config := broker.Config{Addr: addr, Logger: a.config.Logger}
+	config := broker.Config{Addr: addr, Listener: a.config.Listeners[Kafka], Intercept: a.config.Intercept, Logger: a.config.Logger}
 	if a.registry != nil {
 		config.Validate = a.registry.CheckRecord
 	}
@@ -140,7 +140,7 @@ func (a *Appliance) startEngine() (err error) {
 	}
 	a.engine, err = joiner.New(joiner.Config{
 		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
-		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions,
+		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions, AdmitTopic: a.config.AdmitTopic,
 		DefaultPartitions: a.config.DefaultPartitions, OnePartition: a.config.OnePartition, Logger: a.config.Logger,
 	})
 	if err != nil {
@@ -174,6 +174,12 @@ func (a *Appliance) Engine() *joiner.Engine { return a.engine }
 
 // Registry returns the embedded registry, or nil if it is off or a real one is used.
 func (a *Appliance) Registry() *registry.Registry { return a.registry }
+
+// Schemas returns a client of the registry in use, or nil if there is none.
+func (a *Appliance) Schemas() serde.Schemas { return a.schemas }
+
+// Broker returns the embedded broker, or nil if it is off or a real cluster is used.
+func (a *Appliance) Broker() *broker.Broker { return a.broker }
 
 // Close stops every part and frees its port. It may be called more than once.
 func (a *Appliance) Close() error { return a.close() }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/storage/broker"
 )
 
 // Off, as an address, leaves a part out.
@@ -26,6 +27,8 @@ type Config struct {
 	// program without one does not link its pages. Its context ends when the appliance closes.
 	Console     func(context.Context, *Appliance) http.Handler
 	ConsoleAddr string
+	// Listeners are used in place of those parts' addresses, and are closed with the appliance. Each has a *net.TCPAddr.
+	Listeners map[Part]net.Listener
 	// Brokers names a real cluster, which is used in place of the embedded broker.
 	Brokers []string
 	// RegistryURL names a real registry, which is used in place of the embedded one.
@@ -48,6 +51,11 @@ type Config struct {
 	DefaultPartitions int
 	// OnePartition uses only partition 0 of each topic, so that output has one order. It is for tests.
 	OnePartition bool
+
+	// Intercept, if set, stands between the embedded broker and the clients on its port. It is for tests.
+	Intercept broker.Interceptor
+	// AdmitTopic, if set, may refuse the topic of a stream or table that is being declared.
+	AdmitTopic func(ctx context.Context, topic string) error
 
 	// Version is what the HTTP interfaces report as brooklet's version.
 	Version string
@@ -90,6 +98,9 @@ func isOff(addr string) bool { return strings.EqualFold(addr, Off) }
 
 // bindAddr completes a part's address, and checks that it may be used.
 func (c *Config) bindAddr(part Part, addr string) (string, error) {
+	if listener := c.Listeners[part]; listener != nil {
+		addr = listener.Addr().String()
+	}
 	written := addr
 	if !strings.Contains(addr, ":") {
 		addr = ":" + addr

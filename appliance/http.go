@@ -26,7 +26,10 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 	if addr, err = a.config.bindAddr(part, addr); err != nil {
 		return "", err
 	}
-	listener, err := net.Listen("tcp", addr)
+	listener := a.config.Listeners[part]
+	if listener == nil {
+		listener, err = net.Listen("tcp", addr)
+	}
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
 		err = ErrPortTaken
 	}

@@ -53,6 +53,11 @@ func (r *request) change(ctx context.Context, planned func() (*change, error)) (
 
 // provide makes the topic and registers the schemas that a change needs.
 func (r *request) provide(ctx context.Context, c *change) error {
+	if admit := r.engine.config.AdmitTopic; admit != nil && c.put != nil {
+		if err := admit(ctx, c.put.Topic.Name); err != nil {
+			return refuse("%w", err)
+		}
+	}
 	if c.createTopic {
 		if err := r.topics.create(ctx, c.put.Topic); err != nil {
 			return err

@@ -46,6 +46,8 @@ type Config struct {
 	// DefaultPartitions, if set, stands in for PARTITIONS where a CREATE that lists its
 	// columns names a missing topic. It is for SQL tests, which declare no topics.
 	DefaultPartitions int
+	// AdmitTopic, if set, may refuse the topic of a stream or table that is being declared.
+	AdmitTopic func(ctx context.Context, topic string) error
 	// Functions are added to the built-in ones.
 	Functions []udf.Func
 	// Properties are the settings that every session starts with.
@@ -98,7 +100,7 @@ func New(config Config) (*Engine, error) {
 	}
 	e.runtime, err = kafka.New(kafka.Config{
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
-		TopicPrefix: internalTopicPrefix + config.ServiceID, OnePartition: config.OnePartition,
+		TopicPrefix: internalTopicPrefix + config.ServiceID, OnePartition: config.OnePartition, WinsTies: e.winsTies,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("set up the Kafka client: %w", err)

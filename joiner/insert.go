@@ -197,3 +197,17 @@ func (e *Engine) Produce(ctx context.Context, topic string, partitions int, reco
 	defer cancel()
 	return e.runtime.Produce(ctx, topic, partitions, records...)
 }
+
+// winsTies reports whether one topic is only ever a table, while another, and all that follows
+// from it, are only streams. Queries then take the first's record first, even at an equal time.
+func (e *Engine) winsTies(first, second string) bool {
+	s := e.state.Load()
+	later, isTable := s.downstream(second), false
+	for _, source := range s.catalog.Sources() {
+		if source.Topic.Name == first && !source.Table || source.Table && slices.Contains(later, source.Topic.Name) {
+			return false
+		}
+		isTable = isTable || source.Topic.Name == first
+	}
+	return isTable
+}

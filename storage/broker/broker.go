@@ -32,6 +32,8 @@ import (
 type Config struct {
 	// Addr is the address to listen on. The default is 127.0.0.1:0.
 	Addr string
+	// Listener, if set, is used in place of a new one on Addr, and is closed with the broker. Its address is a *net.TCPAddr.
+	Listener net.Listener
 	// NoListener opens no port: only Dial and ClientOptions reach the broker.
 	NoListener bool
 	// AdvertisedAddr is the host and port that clients are told to use, behind a port mapping.
@@ -48,6 +50,8 @@ type Config struct {
 	// the record's batch. A schema id that travels in a header is put in front of data.
 	// It is called from many goroutines, may block, and must not keep data.
 	Validate func(topic string, isKey bool, data []byte) error
+	// Intercept, if set, sees each request that comes through the port.
+	Intercept Interceptor
 	// Logger receives refused input, repairs and failures. The default discards them.
 	Logger *slog.Logger
 

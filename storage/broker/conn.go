@@ -56,7 +56,7 @@ func (c *conn) run() {
 
 	// A pipe has no buffer, and a kgo client that is stuck in one write sends on none of its connections.
 	readAhead := 0
-	if c.inProcess {
+	if _, buffered := c.socket.(*net.TCPConn); !buffered {
 		readAhead = 16
 	}
 	frames := make(chan frame, readAhead)
@@ -103,7 +103,7 @@ func (c *conn) answer(frame []byte) (err error) {
 		return err
 	}
 	// A handler may have both a reply and an error: the client then learns why it is dropped.
-	resp, err := c.serve(c.current.body)
+	resp, err := c.intercepted()
 	if resp == nil {
 		return err
 	}

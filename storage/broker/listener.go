@@ -43,7 +43,10 @@ func (b *Broker) listen() (err error) {
 		return nil
 	}
 	addr := cmp.Or(b.cfg.Addr, "127.0.0.1:0")
-	listener, err := net.Listen("tcp", addr)
+	listener := b.cfg.Listener
+	if listener == nil {
+		listener, err = net.Listen("tcp", addr)
+	}
 	if errors.Is(err, errnoAddrInUse) {
 		err = ErrAddrInUse
 	}

@@ -54,6 +54,9 @@ func (q *Query) drive(ctx context.Context) error {
 		if err := q.receive(ctx, idle); err != nil {
 			return err
 		}
+		if err := q.advanceIfAsked(ctx); err != nil {
+			return err
+		}
 		q.runtime.mu.Lock()
 		paused, finishing := q.paused, q.finishing
 		q.runtime.mu.Unlock()

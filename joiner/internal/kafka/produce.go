@@ -68,9 +68,6 @@ func (rt *Runtime) Produce(ctx context.Context, topic string, partitions int, re
 func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []*kgo.Record) (client *kgo.Client, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.closed {
-		return nil, ErrClosed
-	}
 	for i, record := range records {
 		switch record.Topic = topic; {
 		case partitions == 0:
@@ -81,12 +78,15 @@ func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []
 			in.spread = record.Partition + 1
 		}
 		if record.Timestamp.IsZero() {
-			if i == 0 && (topic != in.topic || record.Partition < in.partition) {
-				time.Sleep(min(time.Until(time.UnixMilli(in.time+1)), time.Millisecond))
+			if i == 0 {
+				in.outwaitTie(rt, record)
 			}
 			record.Timestamp = time.Now()
 			in.topic, in.partition, in.time = topic, record.Partition, record.Timestamp.UnixMilli()
 		}
+	}
+	if in.closed {
+		return nil, ErrClosed
 	}
 	if client = in.clients[topic]; client == nil {
 		if client, err = rt.newProducer(); err != nil {
@@ -98,6 +98,20 @@ func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []
 		in.clients[topic] = client
 	}
 	return client, nil
+}
+
+// outwaitTie waits for the next millisecond, with the lock released, if a query could take record before the last one.
+func (in *inserts) outwaitTie(rt *Runtime, record *kgo.Record) {
+	if time.Now().UnixMilli() != in.time {
+		return
+	}
+	inOrder := record.Topic == in.topic && record.Partition >= in.partition ||
+		record.Topic != in.topic && rt.config.WinsTies != nil && rt.config.WinsTies(in.topic, record.Topic)
+	if wait := time.Until(time.UnixMilli(in.time + 1)); !inOrder {
+		in.mu.Unlock()
+		defer in.mu.Lock()
+		time.Sleep(wait)
+	}
 }
 
 func (in *inserts) forget(topic string) {

@@ -76,6 +76,7 @@ type Query struct {
 	consumed, produced int64
 	memory             int // of state that could move to disk
 	paused, finishing  bool
+	advances           []advance
 	ended              bool
 	err                error
 }

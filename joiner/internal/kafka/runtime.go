@@ -29,6 +29,8 @@ type Config struct {
 	Codecs        *serde.Codecs
 	// TopicPrefix starts the name of each internal topic; the query's id follows it.
 	TopicPrefix string
+	// WinsTies reports whether, at equal times, every query takes one topic's records before another's. It may be nil.
+	WinsTies func(first, second string) bool
 	// OnePartition reads and writes only partition 0 of every topic.
 	OnePartition bool
 
@@ -115,6 +117,15 @@ func (rt *Runtime) deleteTopics(ctx context.Context, names []string) error {
 		}
 	}
 	return err
+}
+
+// Abort ends every query at once, with no commit.
+func (rt *Runtime) Abort() {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	for _, q := range rt.queries {
+		q.cancel(nil)
+	}
 }
 
 // Close stops every query and closes the connections.

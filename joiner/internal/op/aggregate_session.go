@@ -37,15 +37,16 @@ func (l spanList) endingFrom(time int64) int {
 }
 
 func newSessions(a *aggregate, name string) *sessions {
-	return &sessions{
+	s := &sessions{
 		aggregate: a, Window: a.plan.Window, absorbed: a.newGroup(), streamTime: a.Store.Clock(name),
 		spans: a.Store.Table(name + "-spans"), open: a.Store.Queue(name + "-open"),
 	}
+	a.onAdvance(s.streamTime, s.closePassed)
+	return s
 }
 
 func (s *sessions) update(key []byte, e *Event) error {
 	*s.streamTime = max(*s.streamTime, e.Time)
-	closeTime := *s.streamTime - s.Grace - s.Size
 	stored, _ := s.spans.Get(key)
 	spans := spanList(stored)
 	first := spans.endingFrom(e.Time - s.Size)
@@ -53,7 +54,7 @@ func (s *sessions) update(key []byte, e *Event) error {
 	for ; end < spans.len() && spans.at(end).Start <= later(e.Time, s.Size); end++ {
 		merged = Window{min(merged.Start, spans.at(end).Start), max(merged.End, spans.at(end).End)}
 	}
-	if merged.End < closeTime {
+	if merged.End < s.closeTime() {
 		s.Drop(CauseLate, "the record's time is %d, and its session has closed; stream time is %d. A longer GRACE PERIOD would keep it",
 			e.Time, *s.streamTime)
 		return nil
@@ -72,10 +73,16 @@ func (s *sessions) update(key []byte, e *Event) error {
 	}
 	s.list = append(appendWindow(append(s.list[:0], spans[:first*spanSize]...), plan.Session, merged), spans[end*spanSize:]...)
 	s.spans.Put(key, s.list)
-	if !s.plan.Final {
-		closeTime = min(closeTime, *s.streamTime-s.Retention)
+	return s.closePassed()
+}
+
+func (s *sessions) closeTime() int64 { return *s.streamTime - s.Grace - s.Size }
+
+func (s *sessions) closePassed() error {
+	if s.plan.Final {
+		return s.closeBefore(s.closeTime())
 	}
-	return s.closeBefore(closeTime)
+	return s.closeBefore(min(s.closeTime(), *s.streamTime-s.Retention))
 }
 
 // absorb merges a session into s.group, and withdraws its row.

@@ -20,6 +20,7 @@ type timeWindows struct {
 func newTimeWindows(a *aggregate, name string) *timeWindows {
 	w := &timeWindows{aggregate: a, Window: a.plan.Window, streamTime: a.Store.Clock(name), open: a.Store.Queue(name + "-open")}
 	w.Advance = cmp.Or(w.Advance, w.Size)
+	a.onAdvance(w.streamTime, w.closePassed)
 	return w
 }
 
@@ -44,24 +45,31 @@ func (w *timeWindows) update(key []byte, e *Event) error {
 			w.open.Add(start, key)
 		}
 	}
-	for w.open.Next() <= closeTime-w.Size {
-		if err := w.closeOldest(); err != nil {
-			return err
-		}
+	if w.plan.Final && w.oldestHasClosed() {
+		w.checkRetention()
 	}
-	return nil
+	return w.closePassed()
 }
 
-func (w *timeWindows) closeOldest() error {
-	window := Window{w.open.Next(), w.open.Next() + w.Size}
-	if newest := *w.streamTime / w.Advance * w.Advance; w.plan.Final && window.Start < newest-w.Retention {
+func (w *timeWindows) oldestHasClosed() bool { return w.open.Next() <= *w.streamTime-w.Grace-w.Size }
+
+func (w *timeWindows) oldest() Window { return Window{w.open.Next(), w.open.Next() + w.Size} }
+
+func (w *timeWindows) checkRetention() {
+	if window, newest := w.oldest(), *w.streamTime/w.Advance*w.Advance; window.Start < newest-w.Retention {
 		w.raise(CauseWindowLost, fmt.Sprintf(
 			"stream time jumped to %d, past the retention of the window [%d, %d). brooklet emits that window; ksqlDB would lose it. A longer RETENTION avoids that",
 			*w.streamTime, window.Start, window.End))
 	}
-	for _, key := range w.open.Pop() {
-		if err := w.finish(w.keyOf(key, window), window); err != nil {
-			return err
+}
+
+func (w *timeWindows) closePassed() error {
+	for w.oldestHasClosed() {
+		window := w.oldest()
+		for _, key := range w.open.Pop() {
+			if err := w.finish(w.keyOf(key, window), window); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -45,6 +45,7 @@ func windowJoin(j *join) (left, right Operator) {
 		join: j, streamTime: j.Store.Clock(j.name),
 		left: newSide(&j.left, before, after), right: newSide(&j.right, after, before),
 	}
+	j.onAdvance(w.streamTime, w.release)
 	return Func(func(e *Event) error { return w.push(&w.left, &w.right, e) }),
 		Func(func(e *Event) error { return w.push(&w.right, &w.left, e) })
 }

@@ -64,6 +64,7 @@ type Context struct {
 
 	env   expr.Env
 	names map[string]int
+	timed []func(time int64) error
 }
 
 // Counts are a task's running totals.

@@ -218,11 +218,19 @@ func (g *Graph) runStage(number int, frontier Order, size int) error {
 	g.mu.Lock()
 	err := runAll(ready, workers, limit)
 	g.mu.Unlock()
-	if err != nil || number == len(g.stages)-1 {
+	if err != nil {
 		return err
 	}
+	return g.passOn(number, ready)
+}
+
+// passOn takes what some tasks of a stage have written to the next stage.
+func (g *Graph) passOn(number int, tasks []*task) error {
+	if number == len(g.stages)-1 {
+		return nil
+	}
 	var parcels []Parcel
-	for _, t := range ready {
+	for _, t := range tasks {
 		parcels = t.exchange.take(parcels)
 	}
 	return g.deliver(len(g.Inputs)+number, g.topicAfter(number), parcels)
