@@ -21,6 +21,13 @@ func (c *conn) joinGroup(req *kmsg.JoinGroupRequest) (kmsg.Response, error) {
 	return c.relay()
 }
 
+// askToRejoin gives Kafka's answer to a member whose group is gone, as after a restart. kfake's is fatal to clients.
+func askToRejoin(code *int16) {
+	if *code == kerr.GroupIDNotFound.Code {
+		*code = kerr.UnknownMemberID.Code
+	}
+}
+
 // listGroups applies the filters itself, since Kafka ignores their case and kfake does not.
 func (c *conn) listGroups(req *kmsg.ListGroupsRequest) (kmsg.Response, error) {
 	passes := func(filter []string, value string) bool {

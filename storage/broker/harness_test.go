@@ -57,14 +57,32 @@ func codeName(code int16) string {
 }
 
 type logBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
+	mu    sync.Mutex
+	text  strings.Builder
+	grown chan struct{}
 }
+
+func newLogBuffer() *logBuffer { return &logBuffer{grown: make(chan struct{}, 1)} }
 
 func (l *logBuffer) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	select {
+	case l.grown <- struct{}{}:
+	default:
+	}
 	return l.text.Write(p)
+}
+
+func (l *logBuffer) await(t testing.TB, part string) {
+	t.Helper()
+	for timeout := time.After(patience); !strings.Contains(l.String(), part); {
+		select {
+		case <-l.grown:
+		case <-timeout:
+			t.Fatalf("%q is missing from: %v", part, l)
+		}
+	}
 }
 
 func (l *logBuffer) String() string {
@@ -244,7 +262,7 @@ type running struct {
 
 func start(t testing.TB, cfg Config, options ...kgo.Opt) running {
 	t.Helper()
-	logged := new(logBuffer)
+	logged := newLogBuffer()
 	cfg.Logger = slog.New(slog.NewTextHandler(logged, nil))
 	b, err := Start(cfg)
 	must(t, err)

@@ -63,6 +63,12 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 
 	case *kmsg.JoinGroupRequest:
 		return c.joinGroup(req)
+	case *kmsg.HeartbeatRequest:
+		return mended(c, func(resp *kmsg.HeartbeatResponse) { askToRejoin(&resp.ErrorCode) })
+	case *kmsg.SyncGroupRequest:
+		return mended(c, func(resp *kmsg.SyncGroupResponse) { askToRejoin(&resp.ErrorCode) })
+	case *kmsg.LeaveGroupRequest:
+		return mended(c, func(resp *kmsg.LeaveGroupResponse) { askToRejoin(&resp.ErrorCode) })
 	case *kmsg.ListGroupsRequest:
 		return c.listGroups(req)
 	case *kmsg.DescribeGroupsRequest:
