@@ -30,6 +30,9 @@ type admission struct {
 // admit returns the batch to store, which it may have changed in place.
 func (a *admission) admit(data []byte) ([]byte, *refusal) {
 	b, why := a.checkHeader(data)
+	if why == nil {
+		why = a.reserveMemory(int64(len(b)))
+	}
 	if why != nil {
 		return nil, why
 	}

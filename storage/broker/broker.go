@@ -18,6 +18,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -41,6 +42,8 @@ type Config struct {
 	AdvertisedAddr string
 	// Dir keeps topics, offsets and transactions, in its folder "kafka". Nil keeps them in memory.
 	Dir *storage.Dir
+	// MemoryLimit is how many bytes of records a broker without Dir holds before it refuses more. The default is 4 GiB.
+	MemoryLimit int64
 	// User and Password, if set, are required of clients on the port, by SASL PLAIN or SCRAM.
 	User, Password string
 	// TLS, if set, is required of clients on the port.
@@ -97,6 +100,8 @@ type Broker struct {
 	syncing      sync.Mutex
 	cleaning     sync.Mutex
 
+	// held is at least the bytes of records in memory: see reserveMemory.
+	held         atomic.Int64
 	frames       sync.Pool // of *[]byte
 	requestBytes *semaphore.Weighted
 	fetchBytes   *semaphore.Weighted
@@ -211,8 +216,9 @@ func (b *Broker) sync() error {
 	b.gate.RLock() // no segment is removed meanwhile
 	defer b.gate.RUnlock()
 	for _, t := range b.topics.all() {
-		for i, info := range b.backend.PartitionInfos(t.name) {
-			if p := t.partitions[i]; p.synced < info.HighWatermark {
+		infos := b.backend.PartitionInfos(t.name)
+		for i, p := range t.partitions {
+			if info := infos[i]; p.synced < info.HighWatermark {
 				if err := b.store.SyncPartition(t.name, info.Partition, p.synced); err != nil {
 					return err
 				}

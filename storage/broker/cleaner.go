@@ -162,8 +162,8 @@ func (b *Broker) compact(t *topic, now time.Time) error {
 	b.gate.Lock()
 	defer b.gate.Unlock()
 	s := t.settings.Load()
-	if len(t.partitions) == 0 || !s.compact {
-		return nil // deleted or changed meanwhile
+	if len(t.partitions) == 0 || !s.compact || b.Err() != nil {
+		return nil // deleted, changed or stopped meanwhile
 	}
 	before := b.backend.PartitionInfos(t.name)
 	for _, info := range before {

@@ -162,8 +162,8 @@ func likely(name string) []any {
 }
 
 func (f *fuzzer) fill(v reflect.Value, name string, random *rand.Rand) {
-	if seen := f.seen[name]; len(seen) > 0 && seen[0].Type() == v.Type() && random.IntN(3) > 0 {
-		v.Set(pick(random, seen...))
+	if seen := f.seen[name]; len(seen) > 0 && random.IntN(3) > 0 && seen[0].CanConvert(v.Type()) {
+		v.Set(pick(random, seen...).Convert(v.Type()))
 		return
 	}
 	if values := likely(name); values != nil && random.IntN(10) > 0 {

@@ -1,9 +1,12 @@
 package broker
 
 import (
+	"cmp"
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Sizes in bytes. docs/broker.md states them for users.
@@ -22,6 +25,8 @@ const (
 	// Budgets for all connections on the port together.
 	requestBudget = 128 << 20
 	fetchBudget   = 128 << 20
+
+	defaultMemoryLimit = 4 << 30
 
 	// kfake compacts a partition in memory.
 	maxCompactedPartition = 2 << 30
@@ -49,6 +54,25 @@ func defaultLimits(onDisk bool) *limits {
 		l.partitions = min(10_000, files/4)
 	}
 	return l
+}
+
+// reserveMemory refuses records that would take a broker in memory past its limit. The
+// count only grows, and is set right when it reaches the limit.
+func (b *Broker) reserveMemory(size int64) *refusal {
+	limit := cmp.Or(b.cfg.MemoryLimit, defaultMemoryLimit)
+	if b.store != nil || b.held.Add(size) <= limit {
+		return nil
+	}
+	held := size
+	for _, t := range b.topics.all() {
+		for _, info := range b.backend.PartitionInfos(t.name) {
+			held += info.NumBytes
+		}
+	}
+	if b.held.Store(held); held <= limit {
+		return nil
+	}
+	return refuse(kerr.PolicyViolation, "the broker has reached its limit of %d bytes of records in memory: delete some, or give it a data directory", limit)
 }
 
 // throttledLog keeps a client that repeats a mistake from filling the log.

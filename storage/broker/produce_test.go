@@ -164,3 +164,14 @@ func TestLargeRecord(t *testing.T) {
 	r.putWith(r.newClient(kgo.ProducerBatchMaxBytes(30e6)), "t", strings.Repeat("x", 20e6))
 	equal(t, "size", len(r.readFrom("t", 0)[0].Value), 20e6)
 }
+
+func TestMemoryLimit(t *testing.T) {
+	r := start(t, Config{MemoryLimit: 2500})
+	r.create("t", 1)
+	large := strings.Repeat("x", 1000)
+	r.put("t", large, large)
+	contains(t, r.client.ProduceSync(r.within, record("t", large)).FirstErr(), "POLICY_VIOLATION")
+	contains(t, r.logged, "give it a data directory")
+	must(t, r.deleteBefore("t", 1))
+	r.put("t", large)
+}

@@ -1,18 +1,18 @@
 package broker
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
+	"crypto/sha512"
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"hash"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/xdg-go/scram"
 )
 
 // loginStep takes a client's next SASL message.
@@ -33,18 +33,12 @@ func newAccount(user, password string) (*account, error) {
 		return nil, errors.New("the Kafka port's credentials need both a user and a password")
 	}
 	a := &account{map[string]func() loginStep{"PLAIN": func() loginStep { return plainLogin(user, password) }}}
-	for name, hash := range map[string]scram.HashGeneratorFcn{"SCRAM-SHA-256": scram.SHA256, "SCRAM-SHA-512": scram.SHA512} {
-		server, err := scramServer(hash, user, password)
+	for name, h := range map[string]func() hash.Hash{"SCRAM-SHA-256": sha256.New, "SCRAM-SHA-512": sha512.New} {
+		server, err := newScramServer(h, user, password)
 		if err != nil {
 			return nil, fmt.Errorf("prepare %s: %w", name, err)
 		}
-		a.mechanisms[name] = func() loginStep {
-			conversation := server.NewConversation()
-			return func(message []byte) ([]byte, bool, error) {
-				reply, err := conversation.Step(string(message))
-				return []byte(reply), conversation.Valid(), err
-			}
-		}
+		a.mechanisms[name] = server.start
 	}
 	return a, nil
 }
@@ -61,24 +55,6 @@ func plainLogin(user, password string) loginStep {
 		}
 		return []byte{}, true, nil
 	}
-}
-
-func scramServer(hash scram.HashGeneratorFcn, user, password string) (*scram.Server, error) {
-	// Kafka hashes the password as it was typed, without SASLprep.
-	client, err := hash.NewClientUnprepped(user, password, "")
-	if err != nil {
-		return nil, err
-	}
-	stored, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: 4096})
-	if err != nil {
-		return nil, err
-	}
-	return hash.NewServer(func(name string) (scram.StoredCredentials, error) {
-		if name != user {
-			return scram.StoredCredentials{}, errWrongLogin
-		}
-		return stored, nil
-	})
 }
 
 func (c *conn) saslHandshake(req *kmsg.SASLHandshakeRequest) (kmsg.Response, error) {
@@ -105,9 +81,8 @@ func (c *conn) saslAuthenticate(req *kmsg.SASLAuthenticateRequest) (kmsg.Respons
 	}
 	reply, done, err := c.login(req.SASLAuthBytes)
 	if err != nil {
-		// The cause may quote what the client sent, so it is neither returned nor logged.
-		resp.ErrorCode, resp.ErrorMessage = refuse(kerr.SaslAuthenticationFailed, "Authentication failed: %v", errWrongLogin).wire()
-		return resp, errWrongLogin
+		resp.ErrorCode, resp.ErrorMessage = refuse(kerr.SaslAuthenticationFailed, "Authentication failed: %v", err).wire()
+		return resp, err
 	}
 	if resp.SASLAuthBytes = reply; done {
 		c.login = nil
