@@ -17,7 +17,9 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"brooklet": main}) }
 
 // TestCommands runs the scripts in testdata, which use the program as a shell would.
-func TestCommands(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+func TestCommands(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: scriptCommands()})
+}
 
 func TestServe(t *testing.T) {
 	if runtime.GOOS == "windows" {

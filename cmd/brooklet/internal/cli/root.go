@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/jsonschema"
 	"github.com/brooklet-dev/brooklet/registry/format/protobuf"
@@ -37,9 +38,9 @@ func Main() int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "brooklet:", err)
+		fmt.Fprintln(os.Stderr, "brooklet:", render.Text(err.Error()))
 	}
-	return 1
+	return exitStatus(err)
 }
 
 func newRoot() *cobra.Command {
@@ -54,11 +55,13 @@ func newRoot() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+		return statusError{statusUsage, fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())}
 	})
 	root.AddCommand(
+		newDemoCommand(),
 		newSchemasCommand(),
 		newServeCommand(),
+		newSQLCommand(),
 		newTestCommand(),
 	)
 	return root

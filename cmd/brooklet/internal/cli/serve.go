@@ -30,8 +30,9 @@ type serveOptions struct {
 	logLevel  string
 }
 
-func newServeCommand() *cobra.Command {
-	var o serveOptions
+func newServeCommand() *cobra.Command { return new(serveOptions).command() }
+
+func (o *serveOptions) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the broker, the registry and the SQL engine",
@@ -39,7 +40,7 @@ func newServeCommand() *cobra.Command {
 			"An address is host:port or a port. Port 0 picks a free one, and off leaves that part out.",
 		Example: "  brooklet serve --ephemeral -f pipeline.sql\n  brooklet serve --ephemeral --brokers kafka1:9092,kafka2:9092",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd, serveUntilStopped) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep everything in memory, and lose it at exit")
@@ -59,7 +60,8 @@ func newServeCommand() *cobra.Command {
 	return cmd
 }
 
-func (o *serveOptions) run(cmd *cobra.Command) (err error) {
+// run starts the appliance, and stops it when work returns.
+func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *appliance.Appliance) error) (err error) {
 	if !o.ephemeral {
 		return errors.New("there is no data directory yet: add --ephemeral, which keeps everything in memory")
 	}
@@ -79,13 +81,21 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if err := o.prepare(ctx, a, cmd.ErrOrStderr()); err != nil && ctx.Err() == nil {
 		return err
 	}
+	return work(cmd, a)
+}
+
+func printAddresses(w io.Writer, a *appliance.Appliance) {
 	for _, part := range [][2]string{{"Kafka", strings.Join(a.Brokers(), ",")}, {"Registry", a.RegistryURL()}, {"ksqlDB", a.KsqlURL()}, {"Console", a.ConsoleURL()}} {
 		if part[1] != "" {
-			fmt.Fprintf(cmd.OutOrStdout(), "%-9s %s\n", part[0], withoutPassword(part[1]))
+			fmt.Fprintf(w, "%-9s %s\n", part[0], withoutPassword(part[1]))
 		}
 	}
+}
+
+func serveUntilStopped(cmd *cobra.Command, a *appliance.Appliance) error {
+	printAddresses(cmd.OutOrStdout(), a)
 	fmt.Fprintln(cmd.ErrOrStderr(), "Ready. Stop with Ctrl-C.")
-	<-ctx.Done()
+	<-cmd.Context().Done()
 	return nil
 }
 
