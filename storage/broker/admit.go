@@ -92,7 +92,7 @@ func (a *admission) checkHeader(data []byte) (batch.Batch, *refusal) {
 	case b.ProducerID() >= 0 && (b.FirstSequence() < 0 || b.ProducerEpoch() < 0):
 		return nil, refuse(kerr.InvalidRecord, "the batch has a producer id, but no sequence number or epoch")
 	}
-	return b, nil
+	return b, a.transactions.checkProducer(b)
 }
 
 // checkRecords returns the latest timestamp.

@@ -157,6 +157,9 @@ func (b *Broker) open() (err error) {
 	if b.store == nil {
 		return nil
 	}
+	for producerID, epoch := range b.store.Epochs() {
+		b.transactions.granted.Store(producerID, epoch)
+	}
 	return cmp.Or(b.loadTopics(), b.Err())
 }
 

@@ -164,6 +164,12 @@ func (c *conn) relay() (kmsg.Response, error) {
 	return encoded{frame: frame}, nil
 }
 
+// relayChanged is relay for a request that the handler has changed.
+func (c *conn) relayChanged() (kmsg.Response, error) {
+	c.current.frame = c.current.encode()
+	return c.relay()
+}
+
 // forward passes the current request on, with the handler's changes, and decodes the reply.
 func forward[R kmsg.Response](c *conn) (R, error) {
 	frame, err := c.roundTrip(c.current.encode())

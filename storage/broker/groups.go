@@ -17,8 +17,7 @@ func (c *conn) joinGroup(req *kmsg.JoinGroupRequest) (kmsg.Response, error) {
 		return resp, nil
 	}
 	req.Protocols = distinct(req.Protocols, func(p kmsg.JoinGroupRequestProtocol) string { return p.Name })
-	c.current.frame = c.current.encode()
-	return c.relay()
+	return c.relayChanged()
 }
 
 // askToRejoin gives Kafka's answer to a member whose group is gone, as after a restart. kfake's is fatal to clients.
@@ -45,8 +44,7 @@ func (c *conn) listGroups(req *kmsg.ListGroupsRequest) (kmsg.Response, error) {
 
 func (c *conn) describeGroups(req *kmsg.DescribeGroupsRequest) (kmsg.Response, error) {
 	req.Groups = distinct(req.Groups, func(group string) string { return group })
-	c.current.frame = c.current.encode()
-	return c.relay()
+	return c.relayChanged()
 }
 
 // deleteGroups deletes a group's offsets first. kfake saves that, but not the deletion of

@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
 )
 
 // produce passes on the batches that admit accepts, and answers for the others itself.
@@ -20,6 +22,7 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 	}
 	var refused []kmsg.ProduceResponseTopic
 	var stamped []*topic
+	var transactional batch.Batch // one of the batches that belong to a transaction
 	for i := range req.Topics {
 		rt := &req.Topics[i]
 		t, unknown := c.topics.find(rt.Topic, rt.TopicID)
@@ -43,7 +46,9 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 				changed = changed || a.rebuilt
 			}
 			if why == nil {
-				kept = append(kept, rp)
+				if kept = append(kept, rp); batch.Batch(rp.Records).Is(batch.Transactional) {
+					transactional = rp.Records
+				}
 				continue
 			}
 			sp := kmsg.NewProduceResponseTopicPartition()
@@ -63,12 +68,15 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 	c.gate.RLock()
 	frame, err := c.roundTrip(frame)
 	c.gate.RUnlock()
-	if err == nil && !silent && refused == nil && stamped == nil {
+	if err == nil && !silent && refused == nil && stamped == nil && transactional == nil {
 		return encoded{frame: frame}, nil
 	}
 	resp, err := decodeReply[*kmsg.ProduceResponse](req, frame, err)
 	if err != nil {
 		return nil, err
+	}
+	if transactional != nil {
+		c.transactions.noteFenced(transactional, resp)
 	}
 	for _, st := range resp.Topics {
 		if slices.ContainsFunc(stamped, func(t *topic) bool { return t.name == st.Topic || t.id == st.TopicID }) {

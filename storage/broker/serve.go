@@ -31,7 +31,7 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 		return c.fetch(req)
 	case *kmsg.ShareFetchRequest:
 		req.MaxBytes, req.MaxWaitMillis = min(req.MaxBytes, maxFetch), clampWait(req.MaxWaitMillis)
-		c.current.frame = c.current.encode()
+		return c.relayChanged()
 	case *kmsg.OffsetForLeaderEpochRequest:
 		return c.offsetForLeaderEpoch(req)
 
@@ -82,8 +82,16 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 	case *kmsg.OffsetDeleteRequest:
 		return c.offsetDelete(req)
 
-	case *kmsg.InitProducerIDRequest, *kmsg.WriteTxnMarkersRequest:
-		return c.relayAbort()
+	case *kmsg.InitProducerIDRequest:
+		return c.initProducerID(req)
+	case *kmsg.AddPartitionsToTxnRequest:
+		req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
+		return c.relayChanged()
+	case *kmsg.AddOffsetsToTxnRequest:
+		req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
+		return c.relayChanged()
+	case *kmsg.WriteTxnMarkersRequest:
+		return c.writeTxnMarkers()
 	case *kmsg.TxnOffsetCommitRequest:
 		return c.txnOffsetCommit(req)
 	case *kmsg.EndTxnRequest:

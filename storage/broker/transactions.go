@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brooklet-dev/brooklet/storage/broker/internal/disk"
@@ -15,6 +16,9 @@ type transactions struct {
 	// mu is held around each request that can end a transaction, so a noted commit cannot race an abort.
 	mu     sync.Mutex
 	staged map[int64]disk.Transaction // by producer id
+
+	// granted has the epoch, an int16, that each transactional producer id was last given.
+	granted sync.Map
 }
 
 // open returns the producer's transaction. What an earlier epoch staged was aborted.
@@ -25,16 +29,47 @@ func (ts *transactions) open(producerID int64, epoch int16) disk.Transaction {
 	return disk.Transaction{ProducerID: producerID, Epoch: epoch}
 }
 
-// relayAbort relays a request that may abort a transaction, and so append markers.
-func (c *conn) relayAbort() (kmsg.Response, error) {
-	c.transactions.mu.Lock()
-	defer c.transactions.mu.Unlock()
+// forwardEnding forwards a request that may end a transaction, and so append markers. transactions.mu is held.
+func forwardEnding[R kmsg.Response](c *conn) (R, error) {
 	c.gate.RLock()
 	defer c.gate.RUnlock()
-	return c.relay()
+	return forward[R](c)
+}
+
+func (c *conn) initProducerID(req *kmsg.InitProducerIDRequest) (kmsg.Response, error) {
+	if req.TransactionalID == nil {
+		return c.relay()
+	}
+	if req.ProducerID >= 0 {
+		if _, ok := c.transactions.granted.Load(req.ProducerID); !ok {
+			return &kmsg.InitProducerIDResponse{Version: req.Version, ErrorCode: kerr.InvalidProducerIDMapping.Code, ProducerID: -1, ProducerEpoch: -1}, nil
+		}
+	}
+	c.transactions.mu.Lock()
+	defer c.transactions.mu.Unlock()
+	resp, err := forwardEnding[*kmsg.InitProducerIDResponse](c)
+	if err == nil && resp.ErrorCode == 0 {
+		err = c.grant(*req.TransactionalID, &resp.ProducerID, &resp.ProducerEpoch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+// writeTxnMarkers serves tools that abort a transaction by force.
+func (c *conn) writeTxnMarkers() (kmsg.Response, error) {
+	c.transactions.mu.Lock()
+	defer c.transactions.mu.Unlock()
+	resp, err := forwardEnding[*kmsg.WriteTxnMarkersResponse](c)
+	if err != nil {
+		return nil, err
+	}
+	return resp, nil
 }
 
 func (c *conn) txnOffsetCommit(req *kmsg.TxnOffsetCommitRequest) (kmsg.Response, error) {
+	req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
 	cs := commits{topics: &c.topics}
 	for _, rt := range req.Topics {
 		for _, rp := range rt.Partitions {
@@ -66,6 +101,7 @@ func (c *conn) txnOffsetCommit(req *kmsg.TxnOffsetCommitRequest) (kmsg.Response,
 func (c *conn) endTxn(req *kmsg.EndTxnRequest) (kmsg.Response, error) {
 	c.transactions.mu.Lock()
 	defer c.transactions.mu.Unlock()
+	req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
 	tx := c.transactions.open(req.ProducerID, req.ProducerEpoch)
 	if req.Commit {
 		committing := tx
@@ -74,9 +110,10 @@ func (c *conn) endTxn(req *kmsg.EndTxnRequest) (kmsg.Response, error) {
 			return nil, err
 		}
 	}
-	c.gate.RLock()
-	resp, err := forward[*kmsg.EndTxnResponse](c)
-	c.gate.RUnlock()
+	resp, err := forwardEnding[*kmsg.EndTxnResponse](c)
+	if err == nil && resp.ErrorCode == 0 && req.Version >= 5 && resp.ProducerID >= 0 {
+		err = c.grant(req.TransactionalID, &resp.ProducerID, &resp.ProducerEpoch)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -22,29 +23,61 @@ type Record struct {
 }
 
 // Read takes the next record off an uncompressed payload, checks it, and returns the rest.
+// Every record that the broker stores passes through here.
 func (r *Record) Read(payload []byte) (rest []byte, err error) {
-	outer := kbin.Reader{Src: payload}
-	in := kbin.Reader{Src: outer.VarintBytes()}
-	in.Int8() // attributes, which no version uses
-	r.TimestampDelta = in.Varlong()
-	r.OffsetDelta = in.Varint()
-	r.Key = in.VarintBytes()
-	r.Value = in.VarintBytes()
-	r.headers = in.Src
-	count := in.Varint()
+	body, end := field(payload, 0)
+	if len(body) == 0 {
+		return nil, errMalformed
+	}
+	var at, n int
+	// The first byte holds attributes, which no version uses.
+	if r.TimestampDelta, n = binary.Varint(body[1:]); n <= 0 {
+		return nil, errMalformed
+	}
+	r.OffsetDelta, at = varint(body, 1+n)
+	r.Key, at = field(body, at)
+	r.Value, at = field(body, at)
+	r.headers = body[min(at, len(body)):]
+	count, at := varint(body, at)
 	if count < 0 || count > maxHeaders {
 		return nil, fmt.Errorf("it claims %d headers, and the limit is %d", count, maxHeaders)
 	}
 	for range count {
-		if name := in.VarintBytes(); name == nil {
+		var name []byte
+		if name, at = field(body, at); name == nil {
 			return nil, errMalformed
 		}
-		in.VarintBytes()
+		_, at = field(body, at)
 	}
-	if !in.Ok() || len(in.Src) > 0 {
+	if at != len(body) {
 		return nil, errMalformed
 	}
-	return outer.Src, nil
+	return payload[end:], nil
+}
+
+// varint returns the number at a position, and the position after it: past the end if there is none.
+func varint(data []byte, at int) (int32, int) {
+	if at < len(data) {
+		if b := data[at]; b < 0x80 {
+			return int32(b>>1) ^ -int32(b&1), at + 1
+		}
+		if v, n := kbin.Varint(data[at:]); n > 0 {
+			return v, at + n
+		}
+	}
+	return 0, len(data) + 1
+}
+
+// field is varint for bytes with their length in front. A negative length is null.
+func field(data []byte, at int) ([]byte, int) {
+	length, at := varint(data, at)
+	switch {
+	case length < 0:
+		return nil, at
+	case int(length) > len(data)-at:
+		return nil, len(data) + 1
+	}
+	return data[at : at+int(length)], at + int(length)
 }
 
 // Header returns the value of the last header with that name, or nil.

@@ -37,7 +37,7 @@ func (ps producers) get(id int64) *producer {
 
 func (s *Store) readProducers(partitions []*partitionLog) (producers, error) {
 	entries, err := readLog[producerEntry](s, producersFile)
-	ps := make(producers)
+	ps, holders := make(producers), make(map[string]*producer)
 	for _, entry := range entries {
 		p := ps.get(entry.ProducerID)
 		// The entry for the new epoch that follows an EndTxn does not repeat its outcome.
@@ -47,6 +47,10 @@ func (s *Store) readProducers(partitions []*partitionLog) (producers, error) {
 		p.epoch = entry.Epoch
 		switch entry.Type {
 		case "init":
+			if earlier := holders[entry.TransactionalID]; earlier != nil {
+				earlier.transactionalID = "" // it may have used up its epochs, and got another id
+			}
+			holders[entry.TransactionalID] = p
 			p.transactionalID, p.timeout = entry.TransactionalID, entry.Timeout
 		case "endtx":
 			p.ended = &entry
@@ -136,8 +140,13 @@ func (s *Store) repairSession(commits map[int64]Transaction) (map[int64]bool, er
 // writeProducers forgets an idempotent producer with no batch left: kfake takes it up again if it writes.
 func (s *Store) writeProducers(ps producers) error {
 	var log []byte
+	s.epochs = make(map[int64]int16)
 	for _, id := range slices.Sorted(maps.Keys(ps)) {
-		if p := ps[id]; p.transactionalID != "" || p.hasBatches {
+		p := ps[id]
+		if p.transactionalID != "" {
+			s.epochs[id] = p.epoch
+		}
+		if p.transactionalID != "" || p.hasBatches {
 			log = appendEntry(log, producerEntry{"init", id, p.epoch, p.transactionalID, p.timeout, &p.committed})
 		}
 	}

@@ -72,8 +72,9 @@ const (
 // Store is an open directory. Its methods are safe for concurrent use. A nil Store stands
 // for a broker in memory: it notes nothing, and knows nothing.
 type Store struct {
-	dir string
-	log *slog.Logger
+	dir    string
+	log    *slog.Logger
+	epochs map[int64]int16
 
 	mu           sync.Mutex
 	journal      *os.File
@@ -140,6 +141,9 @@ func (s *Store) Transactions() map[int64]Transaction {
 	defer s.mu.Unlock()
 	return maps.Clone(s.transactions)
 }
+
+// Epochs returns the epoch that Open found for each transactional producer id.
+func (s *Store) Epochs() map[int64]int16 { return s.epochs }
 
 // SetBounds must come before the records are removed.
 func (s *Store) SetBounds(topic [16]byte, partition int32, bounds Bounds) error {
