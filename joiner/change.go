@@ -2,6 +2,7 @@ package joiner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -13,13 +14,16 @@ import (
 )
 
 // change plans a statement against the current state and carries it out, as one step.
-func (r *request) change(ctx context.Context, planned func() (*change, error)) (Reply, error) {
+func (r *request) change(ctx context.Context, sql string, planned func(context.Context) (*change, error)) (Reply, error) {
 	e := r.engine
 	if !r.isTrial() {
 		e.changing.Lock()
 		defer e.changing.Unlock()
 	}
-	c, err := planned()
+	rec := r.newRecord(sql)
+	r.topics.record = rec
+	c, err := planned(ctx)
+	r.topics.record = nil
 	if err != nil {
 		return nil, err
 	}
@@ -29,26 +33,89 @@ func (r *request) change(ctx context.Context, planned func() (*change, error)) (
 		}
 		return c.instead, nil
 	}
-	if !r.isTrial() { // a client that leaves now must not leave the change half made
-		var cancel context.CancelFunc
-		ctx, cancel = r.bounded(e.ctx)
-		defer cancel()
-	}
-	if err := r.provide(ctx, c); err != nil {
-		return nil, err
-	}
-	c.command.Sequence = r.state().sequence
+	c.record, c.command.Sequence = rec, rec.Sequence
+	rec.QueryID, rec.File = c.command.QueryID, r.file
 	if r.isTrial() {
-		r.scratch = r.scratch.with(c)
-	} else if err := e.enact(ctx, c); err != nil {
-		return nil, err
+		err = r.try(ctx, c)
+	} else {
+		err = r.carryOut(c)
 	}
-	if c.deleteTopic {
-		if err := r.remove(ctx, c.drop); err != nil {
-			return nil, diag.From(err, diag.Span{}).Hint("%s is dropped; delete what is left of its topic and subjects by hand", c.drop.Name)
-		}
+	if err != nil {
+		return nil, err
 	}
 	return c.command, nil
+}
+
+// try makes a change on a trial's scratch copies.
+func (r *request) try(ctx context.Context, c *change) error {
+	if err := r.provide(ctx, c); err != nil {
+		return err
+	}
+	r.scratch = r.scratch.with(c)
+	return r.remove(ctx, c)
+}
+
+// carryOut makes a change. It takes no client's context, since one that leaves must not leave
+// the change half made. If the process ends first, Restore finishes it.
+func (r *request) carryOut(c *change) (err error) {
+	e := r.engine
+	ctx, cancel := r.bounded(e.ctx)
+	defer cancel()
+	if c.reachesKafka() {
+		if err := e.file.setUnfinished(c.record); err != nil {
+			return err
+		}
+		defer func() {
+			if e.ctx.Err() == nil {
+				err = errors.Join(err, e.file.setUnfinished(nil))
+			}
+		}()
+	}
+	if err := r.provide(ctx, c); err != nil {
+		return err
+	}
+	if err := e.store(ctx, c); err != nil {
+		return err
+	}
+	if err := e.enact(ctx, c); err != nil {
+		return err
+	}
+	return r.remove(ctx, c)
+}
+
+// store fixes where a change's query starts, and appends the change's record to the log, if there is one.
+func (e *Engine) store(ctx context.Context, c *change) (err error) {
+	if e.commandLog == nil {
+		return nil
+	}
+	if d := c.start; d != nil {
+		if old := e.running(d.id); old != nil {
+			// After a crash, the new plan must find no rounds of the old one to run again.
+			err = old.Finish(ctx)
+			defer func() {
+				if err != nil {
+					e.restart(old)
+				}
+			}()
+		} else {
+			err = e.runtime.Purge(ctx, d.id) // an earlier query of this id may have left topics
+		}
+		if err != nil {
+			return err
+		}
+		if d.ends, err = e.runtime.Ends(ctx, d.sourceTopics()...); err != nil {
+			return err
+		}
+		c.record.Ends = d.ends
+	}
+	data, err := json.Marshal(c.record)
+	if err == nil && e.config.SyncLog != nil {
+		err = e.config.SyncLog() // a power cut must not leave the record without its topic
+	}
+	if err != nil {
+		return err
+	}
+	return e.commandLog.append(ctx, c.record.Sequence, data)
 }
 
 // provide makes the topic and registers the schemas that a change needs.
@@ -81,24 +148,34 @@ func (r *request) provide(ctx context.Context, c *change) error {
 	return nil
 }
 
-// remove deletes a dropped source's topic and subjects.
-func (r *request) remove(ctx context.Context, source *catalog.Source) error {
-	err := r.topics.delete(ctx, source.Topic.Name)
-	for _, spec := range []serde.Spec{source.Key, source.Value} {
+// remove deletes the topic and the subjects of a DROP … DELETE TOPIC.
+func (r *request) remove(ctx context.Context, c *change) error {
+	if !c.deleteTopic {
+		return nil
+	}
+	err := r.topics.delete(ctx, c.drop.Topic.Name)
+	for _, spec := range []serde.Spec{c.drop.Key, c.drop.Value} {
 		err = errors.Join(err, r.codecs.DeleteSubject(ctx, spec))
 	}
-	return err
+	if err != nil {
+		return diag.From(err, diag.Span{}).Hint("%s is dropped; delete what is left of its topic and subjects by hand", c.drop.Name)
+	}
+	return nil
 }
 
-// enact starts and stops the queries of a change, and publishes the state after it.
-// Only a start can fail, and then nothing has changed. The caller holds e.changing.
-func (e *Engine) enact(ctx context.Context, c *change) error {
-	if c.start != nil {
-		if err := e.startPersistent(ctx, c.start); err != nil {
-			return err
+// enact starts and stops the queries of a change, and publishes the state after it. Only a
+// start can fail. A stored change then holds all the same, and any other changes nothing.
+// The caller holds e.changing.
+func (e *Engine) enact(ctx context.Context, c *change) (err error) {
+	if d := c.start; d != nil {
+		if err = e.startPersistent(ctx, d, e.state.Load().paused[d.id]); err != nil {
+			if e.commandLog == nil {
+				return err
+			}
+			err = diag.From(err, diag.Span{}).Hint("the statement is stored, and its query will be tried again; to give up, TERMINATE %s", d.id)
 		}
 	}
-	e.state.Store(e.state.Load().with(c))
+	e.publish(c)
 	for _, id := range c.stop {
 		e.stopPersistent(id)
 	}
@@ -116,10 +193,17 @@ func (e *Engine) enact(ctx context.Context, c *change) error {
 	if c.deleteTopic {
 		e.closeReaders(c.drop.Topic.Name)
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.commands[c.command.ID] = c.command
-	return nil
+	return err
+}
+
+// publish makes the state after a change the current one. The caller holds e.changing.
+func (e *Engine) publish(c *change) {
+	e.state.Store(e.state.Load().with(c))
+	if c.command.ID != "" {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.commands[c.command.ID] = c.command
+	}
 }
 
 // Commands returns the latest command of each id, sorted by id.

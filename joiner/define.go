@@ -19,7 +19,7 @@ func (r *request) createSource(ctx context.Context, sql string, st *syntax.Creat
 		return nil, err
 	}
 	if topic := &defined.Source.Topic; !defined.Exists && topic.Partitions == 0 && len(st.Columns) > 0 {
-		topic.Partitions = r.engine.config.DefaultPartitions
+		topic.Partitions = r.defaultPartitions()
 	}
 	c, err := r.create(ctx, sql, defined)
 	if err != nil || c.put == nil || !c.put.ReadOnly || !c.put.Table {
@@ -33,6 +33,13 @@ func (r *request) createSource(ctx context.Context, sql string, st *syntax.Creat
 	c.starts(r.define(c.put.QueryID, sql, materialize, []string{c.put.Name}, c.put))
 	c.start.reset = "earliest"
 	return c, nil
+}
+
+func (r *request) defaultPartitions() int {
+	if rec := r.topics.record; rec != nil {
+		return rec.DefaultPartitions
+	}
+	return r.engine.config.DefaultPartitions
 }
 
 func (r *request) createAs(ctx context.Context, sql string, st *syntax.CreateAs) (*change, error) {
@@ -72,7 +79,9 @@ func (r *request) create(ctx context.Context, sql string, defined *plan.Definiti
 	if defined.Exists {
 		return &change{instead: Skipped{fmt.Sprintf("The %s %s exists already, so nothing was changed.", source.Kind(), source.Name)}}, nil
 	}
-	existing, err := r.topics.withRetention(ctx, source.Topic.Name)
+	existing, err := r.topics.record.topic(source.Topic.Name, func() (*catalog.Topic, error) {
+		return r.topics.withRetention(ctx, source.Topic.Name)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage"
 )
 
 // DefaultServiceID names an engine whose Config gives no name.
@@ -52,6 +53,12 @@ type Config struct {
 	Functions []udf.Func
 	// Properties are the settings that every session starts with.
 	Properties map[string]string
+	// Dir keeps the catalogue and the queries' state: see Restore. Without it, both end with the engine.
+	Dir *storage.Dir
+	// StateMemory is how many bytes of heap the queries' state may take before it moves to Dir. 0 means no limit.
+	StateMemory int
+	// SyncLog puts all that an embedded broker has acknowledged on the disk. It may be nil.
+	SyncLog func() error
 	// Logger hears of queries that start, stop and fail. The default discards.
 	Logger *slog.Logger
 }
@@ -64,6 +71,9 @@ type Engine struct {
 	funcs    *fn.Catalog
 	runtime  *kafka.Runtime
 	log      *processingLog
+	// commandLog is nil if the catalogue is not stored, and file if there is no data directory.
+	commandLog commandLog
+	file       *catalogFile
 
 	// ctx ends at Close, which then waits for background.
 	ctx        context.Context
@@ -98,11 +108,19 @@ func New(config Config) (*Engine, error) {
 	if e.funcs, err = udf.Catalog(config.Functions...); err != nil {
 		return nil, err
 	}
+	if config.Dir != nil {
+		if e.file, err = openCatalogFile(config.Dir); err != nil {
+			return nil, err
+		}
+		e.commandLog = e.file
+	}
 	e.runtime, err = kafka.New(kafka.Config{
+		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog,
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
 		TopicPrefix: internalTopicPrefix + config.ServiceID, OnePartition: config.OnePartition, WinsTies: e.winsTies,
 	})
 	if err != nil {
+		e.file.close()
 		return nil, fmt.Errorf("set up the Kafka client: %w", err)
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
@@ -119,6 +137,7 @@ func (e *Engine) Close() {
 		e.mu.Unlock()
 		e.background.Wait()
 		e.runtime.Close()
+		e.file.close()
 	})
 }
 

@@ -17,6 +17,8 @@ const (
 	offsetReset        = "auto.offset.reset"
 	scalablePush       = "ksql.query.push.v2.enabled"
 	maxPushQueries     = "ksql.max.push.queries"
+	firstBackoff       = "ksql.query.retry.backoff.initial.ms"
+	longestBackoff     = "ksql.query.retry.backoff.max.ms"
 	topicAssertTimeout = "ksql.assert.topic.default.timeout.ms"
 	schemaAssertWait   = "ksql.assert.schema.default.timeout.ms"
 	substituteEnabled  = "ksql.variable.substitution.enable"
@@ -61,6 +63,8 @@ func properties() []property {
 		{"ksql.query.pull.stream.enabled", "true", boolean, false, "Whether a pull query may read a stream."},
 		{"ksql.query.pull.table.scan.enabled", "true", boolean, false, "Whether a pull query may scan a table, rather than look up keys."},
 		{scalablePush, "false", boolean, false, "Whether a push query that ksqlDB would run as a scalable one gets that kind of id. Its rows are the same."},
+		{firstBackoff, "15000", count, false, "How long a failed query waits before it restarts from its last commit. The wait doubles with each failure."},
+		{longestBackoff, "900000", count, false, "The longest such wait."},
 		{"ksql.timestamp.throw.on.invalid", "false", boolean, false, "Whether a bad TIMESTAMP column fails the query, rather than skip the record."},
 		{substituteEnabled, "true", boolean, false, "Whether ${name} is replaced by a variable's value."},
 	}

@@ -140,7 +140,7 @@ func (e *Engine) currentView(table *catalog.Source) *view {
 	e.mu.Lock()
 	v := e.views[table.Name]
 	e.mu.Unlock()
-	if v == nil || !sameRows(v.table, table) || v.Err() != nil {
+	if v == nil || !sameRows(v.table, table) || v.Err() != nil || table.ReadOnly && v.running != e.running(table.QueryID) {
 		return nil
 	}
 	return v

@@ -1,6 +1,7 @@
 package joiner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -17,6 +18,8 @@ const cleanupTimeout = 10 * time.Second
 type running struct {
 	*kafka.Query
 	definition *definition
+	startedAt  time.Time
+	backoff    time.Duration // how long it waited to start, if that was after a failure
 
 	mu       sync.Mutex
 	failure  error
@@ -24,10 +27,11 @@ type running struct {
 	logged   map[string]bool // the causes of faults that the logger has heard of
 }
 
-// start hands a query to the runtime. config brings what only some queries have.
+// start hands a query to the runtime. config brings what only some queries have. A durable
+// query that does not start is returned too, as one that has failed.
 func (e *Engine) start(ctx context.Context, d *definition, config kafka.QueryConfig) (*running, error) {
-	q := &running{definition: d, logged: map[string]bool{}}
-	config.ID, config.Plan = d.id, d.plan
+	q := &running{definition: d, logged: map[string]bool{}, startedAt: time.Now()}
+	config.ID, config.Plan, config.Ends = d.id, d.plan, d.ends
 	config.Reset = map[string]kafka.Reset{"earliest": kafka.ResetEarliest, "latest": kafka.ResetLatest}[d.reset]
 	config.OnFault = func(fault op.Fault) {
 		if e.log.report(d, fault); q.isFirst(fault.Cause) {
@@ -36,10 +40,14 @@ func (e *Engine) start(ctx context.Context, d *definition, config kafka.QueryCon
 		}
 	}
 	var err error
-	if q.Query, err = e.runtime.Start(ctx, config); err != nil {
-		return nil, fmt.Errorf("start the query %s: %w", d.id, err)
+	if q.Query, err = e.runtime.Start(ctx, config); err == nil {
+		return q, nil
 	}
-	return q, nil
+	if err = fmt.Errorf("start the query %s: %w", d.id, err); !config.Durable {
+		return nil, err
+	}
+	q.Query = e.runtime.Failed(config, err)
+	return q, err
 }
 
 func (q *running) isFirst(cause string) bool {
@@ -50,34 +58,74 @@ func (q *running) isFirst(cause string) bool {
 	return first
 }
 
-// startPersistent starts a query, in place of the one with its id if there is one.
-func (e *Engine) startPersistent(ctx context.Context, d *definition) error {
-	var config kafka.QueryConfig
+// startPersistent starts a query, in place of the one with its id if there is one. The caller holds e.changing.
+func (e *Engine) startPersistent(ctx context.Context, d *definition, paused bool) error {
+	config := kafka.QueryConfig{Durable: e.commandLog != nil, Paused: paused}
 	old := e.running(d.id)
 	if old != nil {
 		config.Replaces = old.Query
 	}
 	q, err := e.start(ctx, d, config)
-	if err != nil {
+	if q == nil {
 		if old != nil && old.Err() == nil {
 			old.Stop()
 			e.fail(old, fmt.Errorf("it stopped for a replacement that did not start; TERMINATE it and create it again: %w", err))
 		}
 		return err
 	}
+	if old != nil && old.definition == d && old.Err() != nil {
+		q.backoff = old.nextBackoff(e.defaults)
+	}
 	e.mu.Lock()
 	e.persistent[d.id] = q
 	e.mu.Unlock()
-	e.config.Logger.Info("started a query", "query", d.id)
-	return e.spawn(func() {
-		select {
-		case <-q.Done():
-			if err := q.Err(); err != nil {
-				e.fail(q, err)
-			}
-		case <-e.ctx.Done():
-		}
-	})
+	if err == nil {
+		e.config.Logger.Info("started a query", "query", d.id)
+	}
+	return cmp.Or(e.spawn(func() { e.watch(q) }), err)
+}
+
+// watch reports a query's failure, and restarts it from its last commit if it has commits.
+func (e *Engine) watch(q *running) {
+	select {
+	case <-q.Done():
+	case <-e.ctx.Done():
+	}
+	if e.ctx.Err() != nil || q.Err() == nil {
+		return
+	}
+	if e.fail(q, q.Err()); e.commandLog == nil {
+		return
+	}
+	select {
+	case <-time.After(q.nextBackoff(e.defaults)):
+	case <-e.ctx.Done():
+		return
+	}
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	if e.running(q.definition.id) == q {
+		e.restart(q)
+	}
+}
+
+// restart starts a durable query again, from its last commit. The caller holds e.changing.
+func (e *Engine) restart(q *running) {
+	_ = e.startPersistent(e.ctx, q.definition, e.state.Load().paused[q.definition.id]) // the new query keeps the error
+}
+
+// nextBackoff returns how long a query that has failed waits. The wait doubles with each failure,
+// unless the query had run for longer than the longest wait.
+func (q *running) nextBackoff(defaults map[string]string) time.Duration {
+	settings := merged(defaults, q.definition.overrides)
+	first := time.Duration(countSetting(settings, firstBackoff)) * time.Millisecond
+	longest := time.Duration(countSetting(settings, longestBackoff)) * time.Millisecond
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.failedAt.Sub(q.startedAt) > longest {
+		return min(first, longest)
+	}
+	return min(max(first, 2*q.backoff), longest)
 }
 
 func (e *Engine) fail(q *running, err error) {
@@ -96,12 +144,20 @@ func (e *Engine) stopPersistent(id string) {
 	e.config.Logger.Info("terminated a query", "query", id)
 }
 
-// discard stops a query for good. Topics that cannot be deleted are no reason to fail its statement.
-func (e *Engine) discard(q *running) {
+// discard stops a query for good.
+func (e *Engine) discard(q *running) { e.cleanUp(q.definition.id, q.Delete) }
+
+// purge deletes what a query that no longer runs has left.
+func (e *Engine) purge(id string) {
+	e.cleanUp(id, func(ctx context.Context) error { return e.runtime.Purge(ctx, id) })
+}
+
+// cleanUp only warns: topics that cannot be deleted are no reason to fail a statement.
+func (e *Engine) cleanUp(id string, remove func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
-	if err := q.Delete(ctx); err != nil {
-		e.config.Logger.Warn("could not delete a stopped query's internal topics", "query", q.definition.id, "error", err)
+	if err := remove(ctx); err != nil {
+		e.config.Logger.Warn("could not delete a stopped query's internal topics", "query", id, "error", err)
 	}
 }
 

@@ -30,7 +30,11 @@ func (e *Engine) NewSession() *Session { return &Session{engine: e} }
 // All of them are first tried on a scratch copy of the catalogue, the topics and the
 // registry: if one fails there, none runs. A later failure undoes nothing. Errors are *Error.
 func (s *Session) Execute(ctx context.Context, script Script) ([]Result, error) {
-	parts := script.Split()
+	return s.execute(ctx, script.Split(), nil)
+}
+
+// execute is Execute. If the parts are of a file that is applied once, progress has an entry for each.
+func (s *Session) execute(ctx context.Context, parts []Script, progress []fileProgress) ([]Result, error) {
 	statements := make([]syntax.Statement, len(parts))
 	trial := s.newTrial()
 	for i, part := range parts {
@@ -49,6 +53,9 @@ func (s *Session) Execute(ctx context.Context, script Script) ([]Result, error) 
 	request := s.newRequest()
 	results := make([]Result, 0, len(parts))
 	for i, part := range parts {
+		if progress != nil {
+			request.file = &progress[i]
+		}
 		err := guard(func() error {
 			result, err := request.execute(ctx, part, statements[i])
 			if err == nil {
@@ -79,7 +86,11 @@ type request struct {
 	topics  *topics
 	schemas serde.Schemas
 	codecs  *serde.Codecs
-	// scratch stands in for the engine's state in a trial, and is otherwise nil.
+	// defaults are the server's properties: for a stored statement, those of its time.
+	defaults map[string]string
+	// file is how far the statement takes a file that is applied once, if it is of one.
+	file *fileProgress
+	// scratch stands in for the engine's state in a trial or for a stored statement, and is otherwise nil.
 	scratch *state
 	// inserters spares each INSERT VALUES the making of encoders.
 	inserters map[*catalog.Source]*Inserter
@@ -89,7 +100,7 @@ func (s *Session) newRequest() *request {
 	e := s.engine
 	return &request{
 		Settings: &s.Settings, engine: e, topics: e.newTopics(), schemas: e.config.Schemas, codecs: e.codecs,
-		inserters: map[*catalog.Source]*Inserter{},
+		defaults: e.defaults, inserters: map[*catalog.Source]*Inserter{},
 	}
 }
 
@@ -117,13 +128,13 @@ func (r *request) state() *state {
 // settings returns the server's properties with the session's over them.
 func (r *request) settings() map[string]string {
 	if len(r.properties) == 0 {
-		return r.engine.defaults
+		return r.defaults
 	}
-	return merged(r.engine.defaults, r.properties)
+	return merged(r.defaults, r.properties)
 }
 
 func (r *request) planner() *plan.Planner {
-	planner := &plan.Planner{Catalog: r.state().catalog, Funcs: r.engine.funcs, Codecs: r.codecs, Settings: r.settings()}
+	planner := &plan.Planner{Catalog: r.state().catalog, Funcs: r.engine.funcs, Codecs: r.codecs, Infer: r.infer, Settings: r.settings()}
 	if !r.isTrial() {
 		planner.OnFinding = func(cause, message string) {
 			r.engine.log.report(&definition{id: "INSERT_VALUES"}, op.Fault{Kind: op.Finding, Cause: cause, Message: message})
@@ -171,24 +182,34 @@ func (r *request) execute(ctx context.Context, part Script, statement syntax.Sta
 	return result, err
 }
 
-func (r *request) dispatch(ctx context.Context, sql string, statement syntax.Statement) (Reply, error) {
+// planning returns what plans a statement that changes the catalogue, or nil for any other.
+func (r *request) planning(sql string, statement syntax.Statement) func(context.Context) (*change, error) {
 	switch st := statement.(type) {
 	case *syntax.CreateSource:
-		return r.change(ctx, func() (*change, error) { return r.createSource(ctx, sql, st) })
+		return func(ctx context.Context) (*change, error) { return r.createSource(ctx, sql, st) }
 	case *syntax.CreateAs:
-		return r.change(ctx, func() (*change, error) { return r.createAs(ctx, sql, st) })
+		return func(ctx context.Context) (*change, error) { return r.createAs(ctx, sql, st) }
 	case *syntax.InsertSelect:
-		return r.change(ctx, func() (*change, error) { return r.insertSelect(ctx, sql, st) })
+		return func(ctx context.Context) (*change, error) { return r.insertSelect(ctx, sql, st) }
 	case *syntax.AlterSource:
-		return r.change(ctx, func() (*change, error) { return r.alterSource(sql, st) })
+		return func(context.Context) (*change, error) { return r.alterSource(sql, st) }
 	case *syntax.DropSource:
-		return r.change(ctx, func() (*change, error) { return r.dropSource(st) })
+		return func(context.Context) (*change, error) { return r.dropSource(st) }
 	case *syntax.CreateType:
-		return r.change(ctx, func() (*change, error) { return r.createType(st) })
+		return func(context.Context) (*change, error) { return r.createType(st) }
 	case *syntax.DropType:
-		return r.change(ctx, func() (*change, error) { return r.dropType(st) })
+		return func(context.Context) (*change, error) { return r.dropType(st) }
 	case *syntax.ControlQuery:
-		return r.change(ctx, func() (*change, error) { return r.controlQuery(st) })
+		return func(context.Context) (*change, error) { return r.controlQuery(st) }
+	}
+	return nil
+}
+
+func (r *request) dispatch(ctx context.Context, sql string, statement syntax.Statement) (Reply, error) {
+	if planned := r.planning(sql, statement); planned != nil {
+		return r.change(ctx, sql, planned)
+	}
+	switch st := statement.(type) {
 	case *syntax.InsertValues:
 		return nil, r.insertValues(ctx, st)
 	case *syntax.Show:

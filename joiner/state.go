@@ -1,6 +1,7 @@
 package joiner
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
@@ -15,6 +16,8 @@ type state struct {
 	// started counts the persistent queries so far, and numbers their ids; sequence counts commands.
 	started  int
 	sequence int64
+	paused   map[string]bool         // by query id
+	files    map[string]fileProgress // by path
 }
 
 // definition is what a query is, apart from how it is doing.
@@ -31,14 +34,18 @@ type definition struct {
 	// overrides are the session's properties, and reset the resulting auto.offset.reset.
 	overrides map[string]string
 	reset     string
+	// ends is where its inputs ended when it was created, if the catalogue is stored.
+	ends map[string][]int64
 }
 
 // change is what a statement does, as data. Planning makes it and alters nothing.
 //
-// It is carried out in three separate steps: the topics and schemas, which outlive the
-// process (request.provide); the queries, which do not (Engine.enact); and the state (with).
+// It is carried out in separate steps: the topics and schemas that it needs (request.provide),
+// its record (Engine.store), the queries and the state (Engine.enact), and the topics and
+// schemas that it drops (request.remove). Whoever reads the record takes only the third.
 type change struct {
 	command Command
+	record  *record
 	// instead replaces the command as the reply of a statement that leaves the state alone.
 	instead Reply
 
@@ -56,16 +63,31 @@ type change struct {
 }
 
 func newState(predefined *catalog.Source) *state {
-	s := &state{catalog: catalog.New()}
+	s := &state{catalog: catalog.New(), paused: map[string]bool{}, files: map[string]fileProgress{}}
 	if predefined != nil {
 		s.catalog.Put(predefined)
 	}
 	return s
 }
 
+// reachesKafka reports whether the change has work on topics or schemas, which a crash could leave half done.
+func (c *change) reachesKafka() bool {
+	return c.createTopic || c.deleteTopic || len(c.stop) > 0 ||
+		c.put != nil && (c.put.Key.Format.UsesRegistry() || c.put.Value.Format.UsesRegistry())
+}
+
 // with returns the state after c.
 func (s *state) with(c *change) *state {
-	next := &state{s.catalog.Clone(), slices.Clone(s.queries), s.started, s.sequence + 1}
+	next := &state{s.catalog.Clone(), slices.Clone(s.queries), s.started, s.sequence + 1, maps.Clone(s.paused), maps.Clone(s.files)}
+	if file := c.record.File; file != nil {
+		next.files[file.Path] = *file
+	}
+	for _, id := range c.pause {
+		next.paused[id] = true
+	}
+	for _, id := range c.resume {
+		delete(next.paused, id)
+	}
 	for _, id := range c.stop {
 		next.remove(id)
 	}
@@ -102,6 +124,7 @@ func (s *state) add(d *definition) {
 func (s *state) remove(id string) {
 	i := s.index(id)
 	s.catalog.DropInsert(id)
+	delete(s.paused, id)
 	if sink := *s.catalog.Source(s.queries[i].sink.Name); sink.QueryID == id {
 		sink.QueryID = ""
 		s.catalog.Put(&sink)

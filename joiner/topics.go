@@ -50,6 +50,8 @@ type topics struct {
 	admin  *kadm.Client
 	trial  bool
 	known  map[string]*catalog.Topic // nil for one that is missing
+	// record is that of the statement being planned, if it changes the catalogue.
+	record *record
 }
 
 func (e *Engine) newTopics() *topics {
@@ -112,7 +114,7 @@ func (t *topics) withRetention(ctx context.Context, name string) (*catalog.Topic
 
 // refresh returns source, or a copy if its topic's partition count has changed.
 func (t *topics) refresh(ctx context.Context, source *catalog.Source) (*catalog.Source, error) {
-	topic, err := t.find(ctx, source.Topic.Name)
+	topic, err := t.record.topic(source.Topic.Name, func() (*catalog.Topic, error) { return t.find(ctx, source.Topic.Name) })
 	switch {
 	case err != nil:
 		return nil, err

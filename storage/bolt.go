@@ -80,6 +80,20 @@ func openChecked(path string, options *bbolt.Options) (db *bbolt.DB, err error) 
 	return db, nil
 }
 
+// View is db.View for a file that may be damaged. Any error of look counts as damage too.
+func View(db *bbolt.DB, look func(*bbolt.Tx) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = Damaged(db.Path(), cause)
+		}
+	}()
+	if err := db.View(look); err != nil {
+		return Damaged(db.Path(), err)
+	}
+	return nil
+}
+
 // checkLength finds a file that was cut short. Opened read-only, bbolt reads only its header.
 func checkLength(path string, size int64) error {
 	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: boltLockTimeout})

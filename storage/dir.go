@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -148,6 +149,17 @@ func (d *Dir) Claim(name string) (string, error) {
 	}
 	d.manifest = claimed
 	return path, nil
+}
+
+// Remove deletes a file or a folder, named as for OpenDB, if brooklet made it.
+func (d *Dir) Remove(name string) error {
+	top, _, _ := strings.Cut(name, "/")
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !fs.ValidPath(name) || !slices.Contains(d.manifest.Entries, top) {
+		return nil
+	}
+	return Explain(os.RemoveAll(filepath.Join(d.path, filepath.FromSlash(name))))
 }
 
 // Close releases the lock. Close what was opened in the directory first.

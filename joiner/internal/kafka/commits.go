@@ -150,7 +150,7 @@ func (c *commits) openFile() (saved *progress, err error) {
 		return nil, nil
 	}
 	// Without NoFreelistSync, each round's journal entry would write the whole list of free pages.
-	if c.file, err = dir.OpenDB("queries/"+q.id+".db", &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
+	if c.file, err = dir.OpenDB(queryFile(q.id), &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
 		return nil, err
 	}
 	c.path = c.file.Path()

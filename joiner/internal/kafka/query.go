@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -56,8 +55,8 @@ type Query struct {
 	id      string
 	runtime *Runtime
 	config  QueryConfig
-	topics  []string // those it reads
-	graph   *task.Graph
+	topics  []string    // those it reads
+	graph   *task.Graph // nil if it never started
 	cancel  context.CancelCauseFunc
 	wake    chan struct{}
 	done    chan struct{}
@@ -100,8 +99,8 @@ func (q *Query) nudge() {
 	}
 }
 
-// finish stops the query between two rounds, with all its results written.
-func (q *Query) finish(ctx context.Context) error {
+// Finish stops the query between two rounds, with all its results written.
+func (q *Query) Finish(ctx context.Context) error {
 	q.signal(func() { q.finishing = true })
 	select {
 	case <-q.done:
@@ -119,7 +118,7 @@ func (q *Query) Stop() {
 	if q.commits.active() {
 		ctx, cancel := context.WithTimeout(context.Background(), lastCommitWait)
 		defer cancel()
-		_ = q.finish(ctx)
+		_ = q.Finish(ctx)
 	}
 	q.cancel(nil)
 	<-q.done
@@ -134,14 +133,10 @@ func (q *Query) unlist() {
 func (q *Query) Delete(ctx context.Context) error {
 	q.cancel(nil)
 	q.Stop()
-	between, detours := q.graph.Topics()
-	topics := q.InternalTopics()
-	if q.commits.active() { // an earlier life may have made detour topics
-		for _, topic := range slices.Concat(between, detours) {
-			topics = append(topics, q.internalName(topic.Name))
-		}
+	if q.config.Durable { // an earlier life may have made more topics
+		return q.runtime.Purge(ctx, q.id)
 	}
-	return errors.Join(q.runtime.deleteTopics(ctx, topics), q.commits.removeFile())
+	return q.runtime.deleteTopics(ctx, q.InternalTopics())
 }
 
 func (q *Query) internalName(suffix string) string {
@@ -184,14 +179,22 @@ type Stats struct {
 
 // Stats returns the query's totals.
 func (q *Query) Stats() Stats {
-	counts := q.graph.Counts()
+	var counts op.Counts
+	if q.graph != nil {
+		counts = q.graph.Counts()
+	}
 	q.runtime.mu.Lock()
 	defer q.runtime.mu.Unlock()
 	return Stats{Counts: counts, Consumed: q.consumed, Produced: q.produced, StateMemory: q.memory, Positions: q.processed}
 }
 
 // Lookup yields the rows of a key, by window, from a plan that ends in a Materialize. A row is borrowed until yield returns.
-func (q *Query) Lookup(key row.Row, yield func(row.Row) bool) error { return q.graph.View(key, yield) }
+func (q *Query) Lookup(key row.Row, yield func(row.Row) bool) error {
+	if err := q.Err(); err != nil {
+		return err
+	}
+	return q.graph.View(key, yield)
+}
 
 // Scan is Lookup for all keys.
-func (q *Query) Scan(yield func(row.Row) bool) error { return q.graph.View(nil, yield) }
+func (q *Query) Scan(yield func(row.Row) bool) error { return q.Lookup(nil, yield) }

@@ -14,16 +14,7 @@ import (
 
 // Start starts a query. When it returns, the start positions are fixed, and a durable query's state is restored.
 func (rt *Runtime) Start(ctx context.Context, config QueryConfig) (*Query, error) {
-	if config.OnFault == nil {
-		config.OnFault = func(op.Fault) {}
-	}
-	life, cancel := context.WithCancelCause(context.Background())
-	q := &Query{
-		id: config.ID, runtime: rt, config: config, paused: config.Paused,
-		cancel: cancel, wake: make(chan struct{}, 1), done: make(chan struct{}),
-	}
-	q.exchanges = exchanges{query: q, open: map[string]*exchange{}}
-	q.commits.query = q
+	q, life := rt.newQuery(config)
 	err := q.prepare(ctx, life)
 	if err == nil {
 		rt.update(func() {
@@ -33,12 +24,43 @@ func (rt *Runtime) Start(ctx context.Context, config QueryConfig) (*Query, error
 		})
 	}
 	if err != nil {
-		cancel(err)
+		q.cancel(err)
 		q.release()
 		return nil, err
 	}
 	go q.run(life)
 	return q, nil
+}
+
+// Failed returns a stand-in for a query that Start refused, so that Settle names it.
+func (rt *Runtime) Failed(config QueryConfig, err error) *Query {
+	if old := config.Replaces; old != nil {
+		old.Stop()
+	}
+	config.Replaces = nil
+	q, _ := rt.newQuery(config)
+	q.cancel(err)
+	q.ended, q.err = true, err
+	close(q.done)
+	rt.config.Logger.Error("a query has failed", "query", q.id, "error", err)
+	rt.update(func() { rt.queries = append(rt.queries, q) })
+	return q
+}
+
+func (rt *Runtime) newQuery(config QueryConfig) (q *Query, life context.Context) {
+	if config.OnFault == nil {
+		config.OnFault = func(op.Fault) {}
+	}
+	q = &Query{id: config.ID, runtime: rt, config: config, paused: config.Paused, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	life, q.cancel = context.WithCancelCause(context.Background())
+	q.exchanges = exchanges{query: q, open: map[string]*exchange{}}
+	q.commits.query = q
+	for _, source := range task.Inputs(config.Plan) {
+		if !slices.Contains(q.topics, source.Topic) {
+			q.topics = append(q.topics, source.Topic)
+		}
+	}
+	return q, life
 }
 
 // bulkProducer is the options of a client that writes a round at a time.
@@ -48,11 +70,6 @@ func bulkProducer(more ...kgo.Opt) []kgo.Opt {
 
 func (q *Query) prepare(ctx, life context.Context) error {
 	rt := q.runtime
-	for _, source := range task.Inputs(q.config.Plan) {
-		if !slices.Contains(q.topics, source.Topic) {
-			q.topics = append(q.topics, source.Topic)
-		}
-	}
 	client, err := rt.newProducer(bulkProducer()...)
 	if err != nil {
 		return err
@@ -91,7 +108,7 @@ func (q *Query) prepare(ctx, life context.Context) error {
 func (q *Query) restore(ctx context.Context) (cut, error) {
 	old := q.config.Replaces
 	if q.config.Replaces = nil; old != nil {
-		if err := old.finish(ctx); err != nil {
+		if err := old.Finish(ctx); err != nil {
 			return nil, err
 		}
 		old.Stop()

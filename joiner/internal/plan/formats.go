@@ -98,7 +98,11 @@ func (p *Planner) infer(ctx context.Context, spec serde.Spec, w *properties) ([]
 	if len(spec.Columns) > 0 || !spec.Format.UsesRegistry() {
 		return nil, nil
 	}
-	fields, err := p.Codecs.Infer(ctx, spec)
+	infer := p.Infer
+	if infer == nil {
+		infer = p.Codecs.Infer
+	}
+	fields, err := infer(ctx, spec)
 	if err != nil {
 		return nil, serdeError(err, w.span(idProperty, part(spec)+"_FORMAT", "FORMAT"))
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
@@ -39,6 +40,8 @@ type Planner struct {
 	Catalog *catalog.Catalog
 	Funcs   *fn.Catalog
 	Codecs  *serde.Codecs
+	// Infer gives the columns that a statement leaves to the registry. If nil, Codecs does.
+	Infer func(context.Context, serde.Spec) ([]row.Field, error)
 	// Settings holds the session's properties over the server's.
 	Settings map[string]string
 	// OnFinding hears of a constant, as in INSERT … VALUES, that ksqlDB would get wrong. It may be nil.

@@ -1,0 +1,82 @@
+package joiner
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrChanged is in the chain of ApplyOnce's error when a file is not the one that was applied.
+var ErrChanged = errors.New("has changed since it was applied")
+
+// fileProgress says that the first statements of a file have run.
+type fileProgress struct {
+	Path       string
+	Statements int
+	Digest     string // of those statements
+	Complete   bool
+}
+
+// ApplyOnce is Execute for a file that is run at every start. What the catalogue has had of it
+// is skipped, apart from SET and DEFINE, so a file that failed goes on at the statement that
+// failed. The file is known by path, or else by its statements; comments do not count.
+func (s *Session) ApplyOnce(ctx context.Context, path string, script Script) ([]Result, error) {
+	parts := script.Split()
+	progress := progressOf(path, parts)
+	done, err := s.engine.state.Load().applied(progress)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts[:done] {
+		if err := s.Follow(part); err != nil {
+			return nil, err
+		}
+	}
+	results, err := s.execute(ctx, parts[done:], progress[done+1:])
+	if len(results) > 0 { // an INSERT leaves no record of its own
+		err = errors.Join(err, s.engine.markFile(&progress[done+len(results)]))
+	}
+	return results, err
+}
+
+// progressOf returns a file's progress after each count of statements, from none to all.
+func progressOf(path string, parts []Script) []fileProgress {
+	hash := sha256.New()
+	progress := []fileProgress{{Path: path}}
+	for i, part := range parts {
+		fmt.Fprintf(hash, "%q", strings.ReplaceAll(part.SQL(), "\r\n", "\n"))
+		progress = append(progress, fileProgress{path, i + 1, hex.EncodeToString(hash.Sum(nil)), i+1 == len(parts)})
+	}
+	return progress
+}
+
+// applied returns how many of a file's statements have run.
+func (s *state) applied(progress []fileProgress) (int, error) {
+	whole := progress[len(progress)-1]
+	for _, known := range s.files {
+		if known.Digest == whole.Digest {
+			return whole.Statements, nil
+		}
+	}
+	known, ok := s.files[whole.Path]
+	if ok && (known.Complete || known.Statements > whole.Statements || progress[known.Statements].Digest != known.Digest) {
+		return 0, fmt.Errorf("%s %w", whole.Path, ErrChanged)
+	}
+	return known.Statements, nil
+}
+
+// markFile stores a file's progress, unless its last statement has.
+func (e *Engine) markFile(progress *fileProgress) error {
+	r := e.NewSession().newRequest()
+	r.file = progress
+	_, err := r.change(e.ctx, "", func(context.Context) (*change, error) {
+		if r.state().files[progress.Path] == *progress {
+			return &change{instead: Skipped{}}, nil
+		}
+		return &change{}, nil
+	})
+	return err
+}
