@@ -14,6 +14,7 @@ lint: .cache/bin/staticcheck python node
 	@set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(CURDIR)/.cache/bin/staticcheck ./...); done
 	.cache/python/bin/ruff check --no-cache .
 	NODE_PATH=.cache/node/node_modules .cache/node/node_modules/.bin/eslint -c .ci/eslint.config.js .
+	.cache/node/node_modules/.bin/tsc -p appliance/console
 	shellcheck .ci/run .ci/kafka
 
 bench: build kafka-start

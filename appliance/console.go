@@ -3,6 +3,8 @@ package appliance
 import (
 	"context"
 	"net/http"
+
+	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
 func (a *Appliance) serveConsole() (err error) {
@@ -21,3 +23,6 @@ func (a *Appliance) serveConsole() (err error) {
 
 // ConsoleURL returns the URL of the web console, or "" if there is none.
 func (a *Appliance) ConsoleURL() string { return a.consoleURL }
+
+// NewCodecs returns codecs for the appliance's registry and languages. They work with the engine off.
+func (a *Appliance) NewCodecs() *serde.Codecs { return serde.New(a.schemas, a.config.Languages...) }

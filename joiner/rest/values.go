@@ -20,7 +20,7 @@ func appendRow(dst []byte, columns []joiner.Column, values row.Row) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = jsonrow.AppendValue(dst, columns[i].Type, timesAsText(v))
+		dst = AppendValue(dst, columns[i].Type, v)
 	}
 	return append(dst, ']')
 }

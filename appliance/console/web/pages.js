@@ -1,0 +1,17 @@
+import * as schemas from "./schemas/page.js";
+import * as sql from "./sql/page.js";
+import * as topics from "./topics/page.js";
+
+/**
+ * A page fills `root`, and stops its work when `signal` aborts. If it has places of its own, such
+ * as #/topics/orders, it returns a function that is called for each one that is visited.
+ * @typedef {(path: string[], signal: AbortSignal) => void | Promise<void>} Visit
+ * @typedef {(root: HTMLElement, signal: AbortSignal) => Visit | void} Open
+ */
+
+/** @type {{name: string, title: string, open: Open}[]} */
+export const pages = [
+  { name: "topics", title: "Topics", open: topics.open },
+  { name: "schemas", title: "Schemas", open: schemas.open },
+  { name: "sql", title: "SQL", open: sql.open },
+];
