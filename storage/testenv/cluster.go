@@ -113,7 +113,7 @@ func (n *kafkaNode) properties(id int, voters []string, protocols map[string]str
 
 // java tunes for a short life on few cores.
 func (c *Cluster) java(args ...string) *exec.Cmd {
-	tuning := []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-BytecodeVerificationRemote", "-cp", c.classpath}
+	tuning := []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", c.classpath}
 	return exec.Command("java", append(tuning, args...)...)
 }
 
