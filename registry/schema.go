@@ -54,6 +54,20 @@ type Entry struct {
 	content *content
 }
 
+// QuotedText returns Text as a JSON string, which the caller must not change. For a stored
+// text it is worked out once, since it is most of what clients fetch.
+func (e *Entry) QuotedText() []byte {
+	if e.content == nil || e.content.Text != e.Text {
+		return CompactJSON(e.Text)
+	}
+	if quoted := e.content.quoted.Load(); quoted != nil {
+		return *quoted
+	}
+	quoted := CompactJSON(e.Text)
+	e.content.quoted.Store(&quoted)
+	return quoted
+}
+
 // GUID identifies a schema by its content, in any registry.
 type GUID [16]byte
 

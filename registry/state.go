@@ -40,6 +40,7 @@ type content struct {
 	context string
 	holders []*version
 	parsed  atomic.Pointer[format.Schema] // set and cleared by parsedCache
+	quoted  atomic.Pointer[[]byte]        // Text as a JSON string, once a reply has needed it
 }
 
 type subject struct {

@@ -40,7 +40,7 @@ func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply
 	return reply, err
 }
 
-// encode is by hand, since nearly every request ends here: it takes a third of encoding/json's time.
+// encode is by hand, since nearly every request ends here.
 func (r *entryReply) encode(e *jx.Encoder) {
 	text := func(name, value string) { e.FieldStart(name); e.Str(value) }
 	number := func(name string, value int64) { e.FieldStart(name); e.Int64(value) }
@@ -66,7 +66,8 @@ func (r *entryReply) encode(e *jx.Encoder) {
 	if r.RuleSet != nil {
 		nested("ruleSet", r.RuleSet)
 	}
-	text("schema", r.Text)
+	e.FieldStart("schema")
+	e.Raw(r.QuotedText())
 	if r.maxID != nil {
 		number("maxId", int64(*r.maxID))
 	}
