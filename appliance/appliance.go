@@ -25,6 +25,7 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/remote"
 	registryrest "github.com/brooklet-dev/brooklet/registry/rest"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage"
 	"github.com/brooklet-dev/brooklet/storage/broker"
 )
 
@@ -34,6 +35,7 @@ type Appliance struct {
 	brokers       []string
 	clientOptions []kgo.Opt
 
+	dir      *storage.Dir // nil if nothing is kept
 	broker   *broker.Broker
 	registry *registry.Registry
 	schemas  serde.Schemas
@@ -45,14 +47,14 @@ type Appliance struct {
 	close   func() error
 }
 
-// Start runs the parts that config asks for. It does not contact a real cluster or registry.
+// Start runs the parts that config asks for. It contacts a real cluster only if there is a data directory.
 // An address that cannot be used gives a *ListenError.
 func Start(config Config) (*Appliance, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.Languages = append([]format.Language{avro.Language{}}, config.Languages...)
 	a := &Appliance{config: config}
 	a.close = sync.OnceValue(a.runClosers)
-	for _, start := range []func() error{a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
+	for _, start := range []func() error{config.checkLogin, a.openData, a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
 		if err := start(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}
@@ -69,7 +71,11 @@ func (a *Appliance) openRegistry() (err error) {
 		}
 		a.schemas, a.registryURL = client.Client, a.config.RegistryURL
 	case !isOff(a.config.RegistryAddr):
-		if a.registry, err = registry.Open(registry.Options{Languages: a.config.Languages}); err != nil {
+		db, err := a.openDB("registry.db")
+		if err != nil {
+			return err
+		}
+		if a.registry, err = registry.Open(registry.Options{Languages: a.config.Languages, DB: db}); err != nil {
 			return fmt.Errorf("open the registry: %w", err)
 		}
 		a.schemas = a.registry.Local()
@@ -79,7 +85,7 @@ func (a *Appliance) openRegistry() (err error) {
 
 func (a *Appliance) startKafka() error {
 	if len(a.config.Brokers) > 0 {
-		a.brokers, a.clientOptions = a.config.Brokers, []kgo.Opt{kgo.SeedBrokers(a.config.Brokers...)}
+		a.brokers, a.clientOptions = a.config.Brokers, a.config.clusterOptions()
 		return nil
 	}
 	if isOff(a.config.KafkaAddr) {
@@ -89,7 +95,10 @@ func (a *Appliance) startKafka() error {
 	if err != nil {
 		return err
 	}
-	config := broker.Config{Addr: addr, Listener: a.config.Listeners[Kafka], Intercept: a.config.Intercept, Logger: a.config.Logger}
+	config := broker.Config{
+		Addr: addr, Listener: a.config.Listeners[Kafka], AdvertisedAddr: a.config.AdvertisedAddr, Dir: a.dir,
+		User: a.config.User, Password: a.config.Password, TLS: a.config.TLS, Intercept: a.config.Intercept, Logger: a.config.Logger,
+	}
 	if a.registry != nil {
 		config.Validate = a.registry.CheckRecord
 	}
@@ -138,12 +147,21 @@ func (a *Appliance) startEngine() (err error) {
 	if a.brokers == nil {
 		return errors.New("the SQL engine needs Kafka, which is off: name a cluster's brokers, or turn the ksql address off too")
 	}
+	var syncLog func() error
+	if a.broker != nil {
+		syncLog = a.broker.Sync
+	}
 	a.engine, err = joiner.New(joiner.Config{
+		Dir: a.dir, StateMemory: cmp.Or(a.config.StateMemory, DefaultStateMemory), SyncLog: syncLog,
 		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
 		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions, AdmitTopic: a.config.AdmitTopic,
 		DefaultPartitions: a.config.DefaultPartitions, OnePartition: a.config.OnePartition, Logger: a.config.Logger,
 	})
 	if err != nil {
+		return err
+	}
+	if err := a.engine.Restore(context.Background()); err != nil {
+		a.engine.Close()
 		return err
 	}
 	a.ksqlURL, err = a.serve(Ksql, a.config.KsqlAddr, func() http.Handler {

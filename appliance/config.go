@@ -2,6 +2,7 @@ package appliance
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -34,7 +37,21 @@ type Config struct {
 	// RegistryURL names a real registry, which is used in place of the embedded one.
 	RegistryURL string
 
-	// NoAuth allows addresses other than loopback, where anyone who reaches them has full access.
+	// AdvertisedAddr is the host and port that Kafka clients are told to use, behind a port mapping.
+	AdvertisedAddr string
+
+	// DataDir keeps topics, offsets, schemas, the catalogue and the queries' state. DataRoot may
+	// stand in for it: that gets a data directory for each cluster and service id.
+	DataDir, DataRoot string
+	// StateMemory is how many bytes of heap the queries' state may take before it moves to the
+	// data directory. The default is DefaultStateMemory.
+	StateMemory int
+
+	// User and Password, if set, are required on every port: by SASL on Kafka's, and by basic authentication on the others.
+	User, Password string
+	// TLS, if set, is required on every port.
+	TLS *tls.Config
+	// NoAuth allows addresses other than loopback with no User, where anyone who reaches them has full access.
 	NoAuth bool
 	// AllowedOrigins are the web pages that may call the HTTP ports, such as http://localhost:3000, or "*".
 	AllowedOrigins []string
@@ -94,6 +111,16 @@ func (e *ListenError) Error() string {
 // Unwrap returns the cause.
 func (e *ListenError) Unwrap() error { return e.Err }
 
+func (c *Config) checkLogin() error {
+	if (c.User == "") != (c.Password == "") || strings.Contains(c.User, ":") {
+		return errors.New("credentials need both a user, with no colon in the name, and a password")
+	}
+	return nil
+}
+
+// clusterOptions connect a client to the real cluster.
+func (c *Config) clusterOptions() []kgo.Opt { return []kgo.Opt{kgo.SeedBrokers(c.Brokers...)} }
+
 func isOff(addr string) bool { return strings.EqualFold(addr, Off) }
 
 // bindAddr completes a part's address, and checks that it may be used.
@@ -115,7 +142,7 @@ func (c *Config) bindAddr(part Part, addr string) (string, error) {
 	if host == "" {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) && !c.NoAuth {
+	if !isLoopback(host) && !c.NoAuth && c.User == "" {
 		return "", &ListenError{part, written, ErrNotLoopback}
 	}
 	return net.JoinHostPort(host, port), nil

@@ -1,6 +1,8 @@
 package appliance
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,23 +11,23 @@ import (
 	"strings"
 )
 
-// guard keeps web pages away from an HTTP port. A page can send requests to any address that
-// its visitor reaches: directly, which Origin gives away, or by pointing its own name at
-// 127.0.0.1, which Host does.
+// guard asks for credentials, and keeps web pages away from an HTTP port. A page can send
+// requests to any address that its visitor reaches: directly, which Origin gives away, or by
+// pointing its own name at 127.0.0.1, which Host does.
 type guard struct {
 	next     func() http.Handler
 	loopback bool
-	origins  []string
+	config   *Config
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if host := (&url.URL{Host: r.Host}).Hostname(); g.loopback && host != "" && !isLoopback(host) {
-		forbid(w, "this port answers only to localhost, not to the host %q; to serve other names, listen on another address", host)
+		refuse(w, http.StatusForbidden, "this port answers only to localhost, not to the host %q; to serve other names, listen on another address", host)
 		return
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) {
+	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, g.config.scheme()+r.Host) {
 		if !g.allows(origin) {
-			forbid(w, "pages from %q may not call this server; to let them, add that origin with --allow-origin", origin)
+			refuse(w, http.StatusForbidden, "pages from %q may not call this server; to let them, add that origin with --allow-origin", origin)
 			return
 		}
 		w.Header().Set("Access-Control-Allow-Origin", origin)
@@ -37,18 +39,40 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	if !g.loggedIn(r) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="brooklet", charset="UTF-8"`)
+		refuse(w, http.StatusUnauthorized, "this server wants a valid user and password; brooklet's commands take --user and BROOKLET_PASSWORD")
+		return
+	}
 	g.next().ServeHTTP(w, r)
 }
 
+func (g *guard) loggedIn(r *http.Request) bool {
+	if g.config.User == "" {
+		return true
+	}
+	user, password, _ := r.BasicAuth()
+	// Digests, so that the time taken tells nothing of the length either.
+	given, wanted := sha256.Sum256([]byte(user+":"+password)), sha256.Sum256([]byte(g.config.User+":"+g.config.Password))
+	return subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+}
+
+func (c *Config) scheme() string {
+	if c.TLS != nil {
+		return "https://"
+	}
+	return "http://"
+}
+
 func (g *guard) allows(origin string) bool {
-	return slices.ContainsFunc(g.origins, func(allowed string) bool {
+	return slices.ContainsFunc(g.config.AllowedOrigins, func(allowed string) bool {
 		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
 	})
 }
 
-// forbid answers in the shape that clients of both ksqlDB and the registry read.
-func forbid(w http.ResponseWriter, format string, args ...any) {
+// refuse answers in the shape that clients of both ksqlDB and the registry read.
+func refuse(w http.ResponseWriter, status int, format string, args ...any) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusForbidden)
-	json.NewEncoder(w).Encode(map[string]any{"@type": "generic_error", "error_code": 40301, "message": fmt.Sprintf(format, args...)})
+	w.WriteHeader(status)
+	json.NewEncoder(w).Encode(map[string]any{"@type": "generic_error", "error_code": status*100 + 1, "message": fmt.Sprintf(format, args...)})
 }

@@ -37,7 +37,7 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 		return "", &ListenError{part, addr, err}
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
-	guard := &guard{next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), origins: a.config.AllowedOrigins}
+	guard := &guard{next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), config: &a.config}
 	var requests atomic.Int64
 	counted := func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
@@ -50,10 +50,19 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 	}
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
+	accept := server.Serve
+	if a.config.TLS != nil {
+		server.Protocols.SetHTTP2(true)
+		server.TLSConfig = a.config.TLS.Clone()
+		accept = func(listener net.Listener) error {
+			defer listener.Close() // ServeTLS does not, if it fails at once
+			return server.ServeTLS(listener, "", "")
+		}
+	}
 
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := accept(listener); !errors.Is(err, http.ErrServerClosed) {
 			a.config.Logger.Error("a port stopped accepting clients", "part", part, "error", err)
 		}
 	})
@@ -72,5 +81,5 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + bound.String(), nil
+	return a.config.scheme() + bound.String(), nil
 }

@@ -19,7 +19,8 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format"
 )
 
-const requestTimeout = 30 * time.Second
+// RequestTimeout bounds each request.
+const RequestTimeout = 30 * time.Second
 
 // Client speaks in the types of package registry, which, unlike those of sr, keep all
 // of a rule set. Its refusals are of type *registry.Error.
@@ -32,7 +33,7 @@ type Client struct {
 // New returns a client for one URL, or several with commas between them. A URL may hold
 // a user and password, and a path such as /contexts/staging. It makes no request.
 func New(urls string, opts ...sr.ClientOpt) (*Client, error) {
-	defaults := []sr.ClientOpt{sr.UserAgent("brooklet"), sr.HTTPClient(&http.Client{Timeout: requestTimeout})}
+	defaults := []sr.ClientOpt{sr.UserAgent("brooklet"), sr.HTTPClient(&http.Client{Timeout: RequestTimeout})}
 	var hosts []string
 	for text := range strings.SplitSeq(urls, ",") {
 		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
@@ -73,7 +74,7 @@ func (c *Client) do(ctx context.Context, method, path string, body, into any, qu
 	case !answered:
 		return fmt.Errorf("%s does not answer as a schema registry does: %w", c.hosts, err)
 	case refusal.StatusCode == http.StatusUnauthorized:
-		return &registry.Error{Code: http.StatusUnauthorized, Message: c.hosts + " wants a valid user and password: write its URL as https://USER:PASSWORD@HOST"}
+		return &registry.Error{Code: http.StatusUnauthorized, Message: c.hosts + " wants a valid user and password: give --user and set BROOKLET_PASSWORD, or write its URL as https://USER:PASSWORD@HOST"}
 	case refusal.ErrorCode == 0:
 		return &registry.Error{Code: registry.Code(refusal.StatusCode),
 			Message: fmt.Sprintf("%s answered %s %s with HTTP status %d: check that it is a schema registry", c.hosts, method, path, refusal.StatusCode)}

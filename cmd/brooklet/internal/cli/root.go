@@ -59,6 +59,7 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(
 		newDemoCommand(),
+		newResetCommand(),
 		newSchemasCommand(),
 		newServeCommand(),
 		newSQLCommand(),

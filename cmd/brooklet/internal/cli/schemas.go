@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -31,7 +32,8 @@ func newSchemasCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.PersistentFlags().String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry, with USER:PASSWORD@ if it needs them")
+	cmd.PersistentFlags().String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry")
+	httpLoginFlags(cmd.PersistentFlags())
 	cmd.PersistentFlags().StringP("output", "o", "table", "`form` of the result: table or json")
 	cmd.AddCommand(
 		newSchemasList(), newSchemasGet(), newSchemasRegister(), newSchemasDiff(), newSchemasCheck(),
@@ -53,7 +55,12 @@ func schemasSubcommand(cmd *cobra.Command, fewest, most int, run func(r schemasR
 		if output != "table" && output != "json" {
 			return fmt.Errorf("--output is %q: write table or json", output)
 		}
-		client, err := remote.New(cmd.Flag("registry-url").Value.String())
+		transport, err := httpClient(cmd)
+		if err != nil {
+			return err
+		}
+		transport.Timeout = remote.RequestTimeout
+		client, err := remote.New(cmd.Flag("registry-url").Value.String(), sr.HTTPClient(transport))
 		if err != nil {
 			return err
 		}

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -38,11 +40,21 @@ func (o *serveOptions) command() *cobra.Command {
 		Short: "Run the broker, the registry and the SQL engine",
 		Long: "Run the broker, the registry and the SQL engine until interrupted.\n\n" +
 			"An address is host:port or a port. Port 0 picks a free one, and off leaves that part out.",
-		Example: "  brooklet serve --ephemeral -f pipeline.sql\n  brooklet serve --ephemeral --brokers kafka1:9092,kafka2:9092",
+		Example: "  brooklet serve -f pipeline.sql\n  brooklet serve --ephemeral\n  brooklet serve --brokers kafka1:9092,kafka2:9092",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd, serveUntilStopped) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := secure(cmd, &o.Config); err != nil {
+				return err
+			}
+			return o.run(cmd, serveUntilStopped)
+		},
 	}
 	flags := cmd.Flags()
+	dataFlag(flags, &o.Config)
+	o.StateMemory = appliance.DefaultStateMemory
+	flags.Var((*byteSize)(&o.StateMemory), "state-memory", "the `size` of heap that the queries' state may take before it moves to the data directory")
+	securityFlags(flags)
+	flags.StringVar(&o.AdvertisedAddr, "advertised-addr", "", "the `host:port` that Kafka clients are told to use, behind a port mapping")
 	flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep everything in memory, and lose it at exit")
 	flags.StringVar(&o.KafkaAddr, "kafka-addr", "127.0.0.1:9092", "`address` of the Kafka broker")
 	flags.StringVar(&o.RegistryAddr, "registry-addr", "127.0.0.1:8081", "`address` of the Schema Registry")
@@ -51,7 +63,7 @@ func (o *serveOptions) command() *cobra.Command {
 	flags.StringSliceVar(&o.Brokers, "brokers", nil, "use the Kafka cluster at these `hosts` in place of the embedded broker")
 	flags.StringVar(&o.RegistryURL, "registry-url", "", "use the registry at this `URL` in place of the embedded one")
 	flags.StringVar(&o.ServiceID, "service-id", joiner.DefaultServiceID, "`name` that the engine's own topics carry")
-	flags.StringArrayVarP(&o.files, "file", "f", nil, "run this SQL `file` at start; may be repeated")
+	flags.StringArrayVarP(&o.files, "file", "f", nil, "run this SQL `file` at start, unless it has been run; may be repeated")
 	flags.StringVar(&o.schemas, "schemas", "", "register the schema files of this `folder` at start")
 	flags.StringToStringVar(&o.Properties, "set", nil, "a property that every SQL session starts with, as `name=value`")
 	flags.BoolVar(&o.NoAuth, "no-auth", false, "allow an address that other machines can reach, with full access for all")
@@ -62,8 +74,13 @@ func (o *serveOptions) command() *cobra.Command {
 
 // run starts the appliance, and stops it when work returns.
 func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *appliance.Appliance) error) (err error) {
+	if o.ephemeral && o.DataDir != "" {
+		return errors.New("--ephemeral keeps nothing, so it cannot go with --data or BROOKLET_DATA: leave one out")
+	}
 	if !o.ephemeral {
-		return errors.New("there is no data directory yet: add --ephemeral, which keeps everything in memory")
+		if err := useDefaultData(&o.Config); err != nil {
+			return err
+		}
 	}
 	var level slog.Level
 	if level.UnmarshalText([]byte(o.logLevel)) != nil {
@@ -75,7 +92,7 @@ func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *applia
 	if err != nil {
 		return withFlagHint(err)
 	}
-	defer func() { err = errors.Join(err, a.Close()) }()
+	defer func() { err = cmp.Or(err, a.Close()) }()
 
 	ctx := cmd.Context()
 	if err := o.prepare(ctx, a, cmd.ErrOrStderr()); err != nil && ctx.Err() == nil {
@@ -94,9 +111,11 @@ func printAddresses(w io.Writer, a *appliance.Appliance) {
 
 func serveUntilStopped(cmd *cobra.Command, a *appliance.Appliance) error {
 	printAddresses(cmd.OutOrStdout(), a)
+	if a.DataDir() != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%-9s %s\n", "Data", a.DataDir())
+	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "Ready. Stop with Ctrl-C.")
-	<-cmd.Context().Done()
-	return nil
+	return a.Wait(cmd.Context())
 }
 
 // prepare does what must be done before the addresses are announced.
@@ -127,21 +146,35 @@ func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, mess
 	}
 	session := a.Engine().NewSession()
 	for _, path := range o.files {
-		script, err := sqltest.ReadScript(path)
-		if err != nil {
+		if err := applyOnce(ctx, session, path, messages); err != nil {
 			return err
-		}
-		results, err := session.Execute(ctx, script)
-		if err != nil {
-			return err
-		}
-		for _, result := range results {
-			for _, warning := range result.Warnings {
-				fmt.Fprintf(messages, "%s: %s\n", path, warning)
-			}
 		}
 	}
 	return nil
+}
+
+func applyOnce(ctx context.Context, session *joiner.Session, path string, messages io.Writer) error {
+	script, err := sqltest.ReadScript(path)
+	if err != nil {
+		return err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	results, err := session.ApplyOnce(ctx, absolute, script)
+	if errors.Is(err, joiner.ErrChanged) {
+		return fmt.Errorf("%w\n  hint: undo the change and put the new statements in a further -f file, or start afresh with `brooklet reset`", err)
+	}
+	if err == nil && len(results) == 0 && len(script.Split()) > 0 {
+		fmt.Fprintf(messages, "%s: skipped, since it has been applied\n", path)
+	}
+	for _, result := range results {
+		for _, warning := range result.Warnings {
+			fmt.Fprintf(messages, "%s: %s\n", path, warning)
+		}
+	}
+	return err
 }
 
 // withFlagHint names the flag that mends an address.
@@ -151,7 +184,7 @@ func withFlagHint(err error) error {
 	case !ok:
 		return err
 	case errors.Is(err, appliance.ErrNotLoopback):
-		return fmt.Errorf("%w\n  hint: give --%s-addr a loopback address, or add --no-auth", err, failure.Part)
+		return fmt.Errorf("%w\n  hint: give --%s-addr a loopback address, require a login with --user and BROOKLET_PASSWORD, or add --no-auth (BROOKLET_NO_AUTH=true)", err, failure.Part)
 	}
 	return fmt.Errorf("%w\n  hint: move it with --%s-addr; port 0 picks a free one", err, failure.Part)
 }

@@ -186,13 +186,18 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 
 // serverFlag adds the flag that dialServer reads.
 func serverFlag(cmd *cobra.Command) {
-	cmd.Flags().String("server", defaultServer, "`URL` of the SQL server, with USER:PASSWORD@ if it needs them")
+	cmd.Flags().String("server", defaultServer, "`URL` of the SQL server")
+	httpLoginFlags(cmd.Flags())
 }
 
 // dialServer returns a client of the server that --server names, once that has answered.
 func dialServer(cmd *cobra.Command) (*rest.Client, error) {
 	address := cmd.Flag("server").Value.String()
-	client, err := rest.NewClient(address, nil)
+	transport, err := httpClient(cmd)
+	if err != nil {
+		return nil, err
+	}
+	client, err := rest.NewClient(address, transport)
 	if err != nil {
 		return nil, fmt.Errorf("--server: %w", err)
 	}
