@@ -37,7 +37,7 @@ func benchRegistry(ctx context.Context, o options) error {
 
 func withRegistry(ctx context.Context, o options, use func(address string) error) error {
 	return withListener(ctx, o.binary, use, func(address string) []string {
-		return []string{"serve", "--ephemeral", "--registry-addr", address, "--kafka-addr", "127.0.0.1:0", "--ksql-addr", "off"}
+		return []string{"serve", "--ephemeral", "--registry-addr", address, "--kafka-addr", "127.0.0.1:0", "--ksql-addr", "off", "--console-addr", "off"}
 	})
 }
 
