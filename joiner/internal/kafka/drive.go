@@ -68,7 +68,7 @@ func (q *Query) drive(ctx context.Context) error {
 		case q.commits.replaying():
 			idle, err = q.replay(ctx)
 		case paused:
-			idle = true
+			idle, err = q.stepIfAsked(ctx)
 		default:
 			idle, err = q.step(ctx)
 		}

@@ -76,6 +76,7 @@ type Query struct {
 	memory             int // of state that could move to disk
 	paused, finishing  bool
 	advances           []advance
+	steps              []*stepRequest
 	ended              bool
 	err                error
 }
