@@ -4,6 +4,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 
 // RequestTimeout bounds each request.
 const RequestTimeout = 30 * time.Second
+
+const checkTimeout = 8 * time.Second
 
 // Client speaks in the types of package registry, which, unlike those of sr, keep all
 // of a rule set. Its refusals are of type *registry.Error.
@@ -69,17 +72,30 @@ func (c *Client) do(ctx context.Context, method, path string, body, into any, qu
 	switch {
 	case err == nil:
 		return nil
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return fmt.Errorf("the certificate of the schema registry at %s is not trusted: give that of its authority with --registry-ca", c.hosts)
 	case unreachable:
 		return fmt.Errorf("the schema registry at %s does not answer: %w\nStart one with `brooklet serve`, or give --registry-url", c.hosts, unsent.Err)
 	case !answered:
 		return fmt.Errorf("%s does not answer as a schema registry does: %w", c.hosts, err)
 	case refusal.StatusCode == http.StatusUnauthorized:
-		return &registry.Error{Code: http.StatusUnauthorized, Message: c.hosts + " wants a valid user and password: give --user and set BROOKLET_PASSWORD, or write its URL as https://USER:PASSWORD@HOST"}
+		return &registry.Error{Code: http.StatusUnauthorized, Message: c.hosts + " wants a valid user and password: give --registry-user and BROOKLET_REGISTRY_PASSWORD"}
 	case refusal.ErrorCode == 0:
 		return &registry.Error{Code: registry.Code(refusal.StatusCode),
 			Message: fmt.Sprintf("%s answered %s %s with HTTP status %d: check that it is a schema registry", c.hosts, method, path, refusal.StatusCode)}
 	}
 	return &registry.Error{Code: registry.Code(refusal.ErrorCode), Message: refusal.Error()}
+}
+
+// Check returns an error unless a registry answers soon and accepts the credentials.
+func (c *Client) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	err := c.do(ctx, http.MethodGet, "/subjects", nil, new([]string), "limit", "1")
+	if registry.CodeOf(err).Status() == http.StatusForbidden {
+		return nil // the user may still have rights on single subjects
+	}
+	return err
 }
 
 func notFound(err error) bool { return registry.CodeOf(err).Status() == http.StatusNotFound }
