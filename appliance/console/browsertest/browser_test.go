@@ -52,13 +52,13 @@ func startBrowser(path string) {
 
 // page is a tab on the console of an appliance of its own. Each method waits for what it needs, and fails the test without it.
 type page struct {
-	*testing.T
+	testing.TB
 	*appliance.Appliance
 	ctx context.Context
 }
 
 // open fails the test if a script throws, or the page does what its Content-Security-Policy forbids.
-func open(t *testing.T, config appliance.Config) *page {
+func open(t testing.TB, config appliance.Config) *page {
 	t.Helper()
 	path := testenv.Tool(t, "chromium")
 	if browser.once.Do(func() { startBrowser(path) }); browser.err != nil {

@@ -70,7 +70,7 @@ func walkSchemas(p *page) {
 
 	p.see(".heading", "version 2")
 	p.see(".diff ins", "9007199254740993")
-	p.await(`document.querySelectorAll(".diff ins, .diff del").length === 1`)
+	p.seeNo(".diff ins, .diff del", "pupil")
 	p.picture("schemas-history")
 	p.click("button", "Delete version 2")
 	p.click("dialog button", "Delete")

@@ -11,10 +11,13 @@ const MAX_PAIRS = 4_000_000;
 /**
  * @param {Schema} before
  * @param {Schema} after
+ * @param {number} [context] how many kept lines to show around a change; by default, all
  */
-export function diffView(before, after) {
+export function diffView(before, after, context) {
   const lines = diff(textOf(before).split("\n"), textOf(after).split("\n"));
-  return h("div", { class: "code diff" }, lines.map(([tag, text]) => h(tag, {}, colour(text || " ", grammarOf(after)))));
+  const shown = lines.map((_, i) => context === undefined || lines.slice(Math.max(i - context, 0), i + context + 1).some(([tag]) => tag !== "div"));
+  return h("div", { class: "code diff" }, lines.map(([tag, text], i) =>
+    (shown[i] ? h(tag, {}, colour(text || " ", grammarOf(after))) : (i === 0 || shown[i - 1]) && h("div", { class: "muted" }, "⋯"))));
 }
 
 /**

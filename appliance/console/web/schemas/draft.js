@@ -44,7 +44,7 @@ export function draftView(subject, latest, changed) {
     fill(outcome);
     if (!target()) return fill(verdict, notice("", "Name the subject to have the schema checked as you type."));
     const unchanged = latest && registry.textOf(latest) === registry.textOf(draft());
-    fill(diff, latest && !unchanged && diffView(latest, draft()));
+    fill(diff, latest && !unchanged && diffView(latest, draft(), 2));
     if (unchanged) return fill(verdict, notice("", `This is version ${latest.version}. Change it to see whether the change is compatible.`));
     return fill(verdict, verdictView(await registry.check(target(), draft(), signal), latest !== null));
   }

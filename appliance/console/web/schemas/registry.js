@@ -67,4 +67,4 @@ export const setLevel = (subject, level) => (level ? send("PUT", under("config",
 export const grammarOf = ({ schemaType }) => (schemaType === "PROTOBUF" ? protobuf : json);
 
 /** @param {Schema} schema */
-export const textOf = ({ schema }) => pretty(schema, 72).trimEnd();
+export const textOf = ({ schema }) => pretty(schema, 50).trimEnd();

@@ -25,7 +25,7 @@ function valueView(value) {
   if (!Array.isArray(value)) return Object.keys(value).length ? facts(Object.entries(value).map(([name, inner]) => [title(name), valueView(inner)])) : "";
   if (value.every((item) => typeof item !== "object")) return value.join(", ");
   if (value.some((item) => item.fields)) return h("div", { class: "stack" }, value.map(valueView));
-  const names = [...new Set(value.flatMap(Object.keys))];
+  const names = [...new Set(value.flatMap(Object.keys))].filter((name) => name !== "statusCount"); // it repeats the state
   return table(names.map(title), value.map((item) => names.map((name) => valueView(item[name]))));
 }
 

@@ -46,9 +46,8 @@ export const produceDialog = (topic, outcome) => attempt(outcome, async () => {
   }
   dialog({ title: `Produce to ${topic}`, action: "Write", submit },
     h("div", { class: "pair" }, field("Key", key), field("Write the key as", keyAs)),
-    field("Value", value.element),
-    h("div", { class: "pair" }, field("Headers", headers), field("Write the value as", valueAs)),
-    h("div", { class: "pair" }, field("Time, in UTC or as epoch milliseconds", timestamp), field("Partition", partition)));
+    h("div", { class: "pair" }, field("Value", value.element), h("div", { class: "stack" }, field("Write the value as", valueAs), field("Partition", partition))),
+    h("div", { class: "pair" }, field("Headers", headers), field("Time, in UTC or epoch milliseconds", timestamp)));
 });
 
 /** @param {string} line */
