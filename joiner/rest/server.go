@@ -52,6 +52,7 @@ func NewHandler(engine *joiner.Engine, config Config) http.Handler {
 	post("/query-stream", h.queryStream)
 	post("/inserts-stream", h.insertsStream)
 	post("/close-query", h.closeQuery)
+	post("/why", h.why)
 	router.Handler(http.MethodGet, "/", http.RedirectHandler("/info", http.StatusTemporaryRedirect))
 	get("/info", h.info)
 	router.HandlerFunc(http.MethodGet, "/healthcheck", h.healthcheck)

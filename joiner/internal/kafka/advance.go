@@ -62,6 +62,7 @@ func (q *Query) advanceIfAsked(ctx context.Context) error {
 		if err := q.commits.commit(ctx, math.MaxInt); err != nil {
 			return err
 		}
+		q.witness.seeAdvance(request.time)
 		next := round{cut: q.commits.begin()}
 		err := q.graph.Advance(request.time, func(output *task.Output) (err error) {
 			next.output = output

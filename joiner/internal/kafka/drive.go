@@ -119,6 +119,7 @@ func (q *Query) process(ctx context.Context, batches []task.Batch, origin origin
 		return nil
 	}
 	q.sent = positions
+	q.witness.see(batches)
 	next := round{origin: origin, cut: q.commits.begin()}
 	err := q.graph.Run(batches, func(output *task.Output) (err error) {
 		if next.output != nil {

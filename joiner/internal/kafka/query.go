@@ -57,6 +57,7 @@ type Query struct {
 	config  QueryConfig
 	topics  []string    // those it reads
 	graph   *task.Graph // nil if it never started
+	witness witness
 	cancel  context.CancelCauseFunc
 	wake    chan struct{}
 	done    chan struct{}

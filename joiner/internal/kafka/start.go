@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
+	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/state"
 )
@@ -78,6 +79,7 @@ func (q *Query) prepare(ctx, life context.Context) error {
 	q.writer = writer{query: q, sink: plainSink{q}, rounds: make(chan round, 1)}
 
 	rt.cluster.forget(q.topics...) // one may have been deleted and made again
+	replaced := q.config.Replaces
 	resume, err := q.restore(ctx)
 	if err != nil {
 		return err
@@ -91,6 +93,10 @@ func (q *Query) prepare(ctx, life context.Context) error {
 	}
 	if err := q.position(ctx, resume); err != nil {
 		return err
+	}
+	q.witness.watch = placement.NewWatch(q.config.Plan, rt.config.Codecs, q.config.OnFault)
+	if replaced != nil {
+		q.witness.history.Start = replaced.History().Start
 	}
 	between, _ := q.graph.Topics()
 	for _, topic := range between {
@@ -137,16 +143,19 @@ func (q *Query) position(ctx context.Context, resume cut) error {
 		return err
 	}
 	latest := ends
-	if q.config.Ends != nil {
+	if q.config.Ends != nil || resume != nil {
 		latest = q.config.Ends
 	}
 	for _, l := range q.reader.lanes {
 		l.seen = ends.at(l.topic, l.partition)
-		if resume != nil {
-			l.offset = resume.at(l)
-		} else if reset := q.config.Reset; reset == ResetLatest || reset == ResetDefault && !q.graph.Inputs[l.input].Table {
-			l.offset = latest.at(l.topic, l.partition)
+		var start int64
+		if reset := q.config.Reset; reset == ResetLatest || reset == ResetDefault && !q.graph.Inputs[l.input].Table {
+			start = latest.at(l.topic, l.partition)
 		}
+		if l.offset = start; resume != nil {
+			l.offset = resume.at(l)
+		}
+		q.witness.begin(l, start)
 		if q.config.StopAtEnd {
 			l.cleared, l.end = l.seen, l.seen
 		}

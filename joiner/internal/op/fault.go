@@ -32,14 +32,15 @@ const (
 
 // The causes that the operators and tasks report. Functions add their own findings.
 const (
-	CauseUndecodable  = "undecodable"
-	CauseNullKey      = "null-key"
-	CauseNullValue    = "null-value"
-	CauseBadTimestamp = "bad-timestamp"
-	CauseLate         = "late"
-	CauseExpression   = "expression"
-	CauseExpired      = "expired"
-	CauseMisplacedKey = "misplaced-key"
-	CauseWindowLost   = "final-window-lost"
-	CauseDeleteLost   = "delete-skipped"
+	CauseUndecodable   = "undecodable"
+	CauseNullKey       = "null-key"
+	CauseNullValue     = "null-value"
+	CauseBadTimestamp  = "bad-timestamp"
+	CauseLate          = "late"
+	CauseExpression    = "expression"
+	CauseExpired       = "expired"
+	CauseMisplacedKey  = "misplaced-key"
+	CauseWindowLost    = "final-window-lost"
+	CauseRekeyedDelete = "delete-lost"
+	CauseDeleteLost    = "delete-skipped"
 )

@@ -29,11 +29,7 @@ type streamSide struct {
 }
 
 func windowJoin(j *join) (left, right Operator) {
-	before, after := j.plan.Before, j.plan.After
-	if j.right.keep && !j.left.keep {
-		// ksqlDB runs a RIGHT join with the inputs exchanged, but not the bounds.
-		before, after = after, before
-	}
+	before, after := j.plan.Bounds()
 	newSide := func(s *side, back, ahead int64) streamSide {
 		return streamSide{
 			side: s, back: back, ahead: ahead,

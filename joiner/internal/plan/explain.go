@@ -49,7 +49,7 @@ func (e *explainer) line(depth int, format string, args ...any) {
 }
 
 func (e *explainer) slots(node Node, slots ...int) string {
-	return strings.Join(mapped(slots, func(i int) string { return e.slotNames[node][i] }), ", ")
+	return strings.Join(mapped(slots, func(i int) string { return e.Slot(node, i).Name }), ", ")
 }
 
 func (e *explainer) readStage(root Node, depth int) {
@@ -78,7 +78,7 @@ func (e *explainer) steps(node Node, depth int) {
 }
 
 func (e *explainer) describe(node Node) string {
-	names := e.slotNames[node]
+	names := e.layouts[node].texts()
 	switch n := node.(type) {
 	case *Source:
 		kind := "stream"

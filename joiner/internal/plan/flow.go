@@ -86,7 +86,7 @@ type builder struct {
 }
 
 func newBuilder(a *analysis) *builder {
-	return &builder{analysis: a, plan: &Query{slotNames: map[Node][]string{}}}
+	return &builder{analysis: a, plan: &Query{layouts: map[Node]layout{}}}
 }
 
 func (b *builder) compile(e syntax.Expr, l layout) (*expr.Expr, error) {
@@ -99,7 +99,7 @@ func (b *builder) compile(e syntax.Expr, l layout) (*expr.Expr, error) {
 // then returns the flow that follows f through a node with these slots.
 func (b *builder) then(f flow, node Node, l layout) flow {
 	f.node, f.layout = node, l
-	b.plan.slotNames[node] = l.texts()
+	b.plan.layouts[node] = l
 	return f
 }
 

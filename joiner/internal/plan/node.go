@@ -23,8 +23,13 @@ type Query struct {
 	// Sink is nil when the rows go to a client, or Root is a Materialize.
 	Sink *Sink
 
-	slotNames map[Node][]string // what each node's slots hold, for Explain
-	state     stateShape
+	layouts map[Node]layout // what each node's slots hold
+	state   stateShape
+}
+
+// Slot returns the expression, as text, that one of a node's slots holds, and its type. Root's have no type.
+func (q *Query) Slot(node Node, slot int) row.Field {
+	return row.Field{Name: q.layouts[node][slot].text, Type: q.layouts[node][slot].typ}
 }
 
 // Node is one step of a query.
@@ -108,6 +113,8 @@ type Project struct {
 	// Extend keeps the input's slots, and puts the new ones after them.
 	Extend  bool
 	Outputs []Output
+	// OldKey is set where PARTITION BY takes the new key from the value, which a tombstone lacks.
+	OldKey []*expr.Expr
 }
 
 // Output is one computed column.
@@ -247,6 +254,14 @@ func (n *Project) Width() int {
 		return n.Input.Width() + len(n.Outputs)
 	}
 	return len(n.Outputs)
+}
+
+// Bounds returns how far before and after a left record the right ones that it meets may be.
+func (n *Join) Bounds() (before, after int64) {
+	if n.KeepRight && !n.KeepLeft {
+		return n.After, n.Before // ksqlDB runs a RIGHT join with the inputs exchanged, but not the bounds
+	}
+	return n.Before, n.After
 }
 
 // KeyWidth is the number of slots before the left input's.

@@ -61,7 +61,11 @@ func (b *builder) result(f flow) ([]catalog.Column, error) {
 		}
 		l[position] = slot{text: syntax.QuoteName(items[i].name)}
 	}
-	b.plan.Root = b.then(f, &Project{Input: f.node, Outputs: mapped(order, func(i int) Output { return outputs[i] })}, l).node
+	root := &Project{Input: f.node, Outputs: mapped(order, func(i int) Output { return outputs[i] })}
+	if b.persistent && slices.ContainsFunc(key, func(k keyColumn) bool { return !k.value.FromKey }) {
+		root.OldKey = mapped(f.indexes(f.key), f.column)
+	}
+	b.plan.Root = b.then(f, root, l).node
 	return columns, nil
 }
 

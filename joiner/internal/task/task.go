@@ -103,7 +103,11 @@ func (t *task) connect(node plan.Node, next op.Operator) error {
 		}
 		return errors.Join(t.connect(n.Left, left), t.connect(n.Right, right))
 	case *plan.Project:
-		next = op.Project(c, n, next)
+		if next = op.Project(c, n, next); len(n.OldKey) > 0 {
+			next = op.WatchRekey(c, n.OldKey, next)
+		}
+	case Probe:
+		next = n.Operator(t.partition, next)
 	case *plan.Filter:
 		next = op.Filter(c, n, next)
 	case *plan.Explode:
@@ -135,8 +139,8 @@ func (t *task) newest(table *plan.Source, key []int, next op.Operator) op.Operat
 // tableBehind returns the table source whose rows a node passes on one for one, if any.
 func tableBehind(node plan.Node) *plan.Source {
 	switch n := node.(type) {
-	case *plan.Project:
-		return tableBehind(n.Input)
+	case *plan.Project, Probe:
+		return tableBehind(n.Inputs()[0])
 	case *plan.Source:
 		if n.Table {
 			return n
