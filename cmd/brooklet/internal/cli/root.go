@@ -58,12 +58,17 @@ func newRoot() *cobra.Command {
 		return statusError{statusUsage, fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())}
 	})
 	root.AddCommand(
+		newConsumeCommand(),
 		newDemoCommand(),
+		newGroupsCommand(),
+		newProduceCommand(),
 		newResetCommand(),
 		newSchemasCommand(),
 		newServeCommand(),
 		newSQLCommand(),
 		newTestCommand(),
+		newTopicsCommand(),
+		newVersionCommand(),
 	)
 	return root
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -27,7 +28,7 @@ func exitStatus(err error) int {
 	if e, ok := errors.AsType[statusError](err); ok {
 		return e.status
 	}
-	if errors.Is(err, shell.ErrInterrupted) {
+	if errors.Is(err, shell.ErrInterrupted) || errors.Is(err, context.Canceled) {
 		return statusInterrupted
 	}
 	return statusFailed

@@ -90,10 +90,16 @@ func promptCommand(text string) (command, argument string) {
 func newEditor(past *history, known func() *names) *readline.Shell {
 	editor := readline.NewShell()
 	for name, value := range map[string]any{
-		"completion-ignore-case": true, "enable-bracketed-paste": true,
+		"completion-ignore-case": true, "menu-complete-display-prefix": true, "enable-bracketed-paste": true,
 		"convert-meta": false, "input-meta": true, "output-meta": true, // or Korean letters count as Alt keys
 	} {
 		_ = editor.Config.Set(name, value) // it has no way to fail
+	}
+	withinLines := map[string]string{"previous-history": "up-line-or-history", "next-history": "down-line-or-history"}
+	for keys, bind := range editor.Config.Binds["emacs"] {
+		if action, ok := withinLines[bind.Action]; ok {
+			_ = editor.Config.Bind("emacs", keys, action, false)
+		}
 	}
 	editor.Prompt.Primary(func() string { return prompt })
 	editor.History.Add("history", past)

@@ -142,6 +142,9 @@ func (s *Shell) query(ctx context.Context, part joiner.Script) error {
 	if err != nil && (ctx.Err() == nil || !out.Live) {
 		return err
 	}
+	if ctx.Err() != nil && render.Width(s.messages) > 0 {
+		fmt.Fprint(s.messages, "\r  \r") // over the ^C that the terminal has echoed
+	}
 	if !rows.Print && out.Format == render.Table {
 		s.say("(%s)", render.Count(count, "row"))
 	}

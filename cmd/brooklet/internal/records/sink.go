@@ -1,0 +1,136 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const (
+	// brokerTimeout bounds the wait for a broker that has stopped answering.
+	brokerTimeout = 30 * time.Second
+	// maxRecordBytes leaves room for a batch's header within the 1 MB that a broker takes by default.
+	maxRecordBytes = 1_000_000 - 1024
+	maxSentBytes   = 32 << 20 // that the broker has yet to confirm
+)
+
+// sink writes records to one topic, and keeps track of the lines that did not get there.
+type sink struct {
+	client     *kgo.Client
+	topic      string
+	partitions int32 // 0 until open
+	byKey      kgo.TopicPartitioner
+	keyless    int32
+
+	pending sync.WaitGroup
+	failed  atomic.Bool
+
+	mu                   sync.Mutex
+	failure              error // the first
+	refused, unconfirmed []int
+}
+
+func newSink(options []kgo.Opt, topic string) (*sink, error) {
+	client, err := kgo.NewClient(slices.Concat(options, []kgo.Opt{
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), // not every client reads kgo's default, snappy
+		kgo.MaxBufferedBytes(maxSentBytes),
+		kgo.RecordDeliveryTimeout(brokerTimeout), kgo.AllowIdempotentProduceCancellation(),
+	})...)
+	// With no hasher of its own, this partitioner is Java's.
+	return &sink{client: client, topic: topic, byKey: kgo.StickyKeyPartitioner(nil).ForTopic(topic)}, err
+}
+
+// open finds the topic, or creates it: with these partitions, or else as many as the topic model has.
+func (s *sink) open(ctx context.Context, partitions int32, model string) (created bool, err error) {
+	admin := kadm.NewClient(s.client)
+	topics, err := admin.ListTopics(ctx, s.topic, cmp.Or(model, s.topic))
+	if err != nil {
+		return false, err
+	}
+	if topic := topics[s.topic]; !errors.Is(topic.Err, kerr.UnknownTopicOrPartition) {
+		if s.partitions = int32(len(topic.Partitions)); topic.Err != nil {
+			return false, fmt.Errorf("topic %s: %w", s.topic, topic.Err)
+		}
+		return false, nil
+	}
+	const brokerDefault = -1
+	topic, err := admin.CreateTopic(ctx, cmp.Or(partitions, int32(len(topics[model].Partitions)), brokerDefault), brokerDefault, nil, s.topic)
+	if err != nil {
+		return false, fmt.Errorf("create the topic %s: %w", s.topic, Explain(err, topic.ErrMessage))
+	}
+	s.partitions = topic.NumPartitions
+	return true, nil
+}
+
+// Explain prefers the broker's own words for an error, if it gave any.
+func Explain(err error, message string) error {
+	if err == nil || message == "" {
+		return err
+	}
+	return errors.New(message)
+}
+
+// send returns an error for a record that it does not try. The broker's answer comes later.
+func (s *sink) send(ctx context.Context, r *kgo.Record, line int) error {
+	size := len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	switch {
+	case size > maxRecordBytes:
+		return fmt.Errorf("the record has %d bytes, and the limit is %d", size, maxRecordBytes)
+	case r.Partition >= s.partitions:
+		return fmt.Errorf("%s has no partition %d: add --repartition to place each record by its key", s.topic, r.Partition)
+	case r.Partition != anyPartition:
+	case r.Key != nil:
+		r.Partition = int32(s.byKey.Partition(r, int(s.partitions)))
+	default:
+		r.Partition, s.keyless = s.keyless, (s.keyless+1)%s.partitions
+	}
+	s.pending.Add(1)
+	s.client.Produce(context.WithoutCancel(ctx), r, func(_ *kgo.Record, err error) {
+		if err != nil {
+			s.fail(line, err)
+		}
+		s.pending.Done()
+	})
+	return nil
+}
+
+func (s *sink) fail(line int, err error) {
+	s.failed.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure == nil {
+		s.failure = fmt.Errorf("write to %s: %w", s.topic, err)
+	}
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable {
+		s.refused = append(s.refused, line)
+	} else {
+		s.unconfirmed = append(s.unconfirmed, line)
+	}
+}
+
+// finish waits for the broker's answers, even after an interrupt, and adds them to the outcome.
+func (s *sink) finish(ctx context.Context, result *outcome) {
+	_ = s.client.Flush(context.WithoutCancel(ctx)) // each record has a timeout, and reports for itself
+	s.client.Close()
+	s.pending.Wait()
+	for _, line := range slices.Sorted(slices.Values(s.refused)) {
+		result.refused.add(line)
+	}
+	for _, line := range slices.Sorted(slices.Values(s.unconfirmed)) {
+		result.unconfirmed.add(line)
+	}
+	result.cause = errors.Join(result.cause, s.failure)
+}
