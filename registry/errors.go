@@ -31,6 +31,8 @@ const (
 	InvalidRuleSet        Code = 42210
 	ContextNotEmpty       Code = 42211
 	StoreFailed           Code = 50001
+	ForwardFailed         Code = 50003
+	NoLeader              Code = 50004
 )
 
 // Status returns the HTTP status that goes with the code.

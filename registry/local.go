@@ -36,7 +36,7 @@ func (l Local) SchemaByVersion(_ context.Context, subject string, version int) (
 // RegisterSchema returns the schema's id. An id or a version of -1 leaves the choice to the registry.
 func (l Local) RegisterSchema(_ context.Context, subject string, s sr.Schema, id, version int) (int, error) {
 	entry, _, err := l.registry.Register(subject, Request{Schema: fromClient(s), ID: &id, Version: max(version, 0)})
-	return entry.ID, clientError(err)
+	return entry.ID, ClientError(err)
 }
 
 // CheckCompatibility tests against a version, for -1 the latest, and for -2 all that the level names.
@@ -46,7 +46,7 @@ func (l Local) CheckCompatibility(_ context.Context, subject string, version int
 	}
 	verdict, err := l.registry.Check(subject, version, Request{Schema: fromClient(s)})
 	if err != nil {
-		return sr.CheckCompatibilityResult{}, clientError(err)
+		return sr.CheckCompatibilityResult{}, ClientError(err)
 	}
 	return sr.CheckCompatibilityResult{Is: verdict.Compatible(), Messages: verdict.Messages()}, nil
 }
@@ -54,7 +54,7 @@ func (l Local) CheckCompatibility(_ context.Context, subject string, version int
 // DeleteSubject returns the versions that it deleted.
 func (l Local) DeleteSubject(_ context.Context, subject string, how sr.DeleteHow) ([]int, error) {
 	versions, err := l.registry.DeleteSubject(subject, how == sr.HardDelete)
-	return versions, clientError(err)
+	return versions, ClientError(err)
 }
 
 func fromClient(s sr.Schema) Schema {
@@ -67,7 +67,7 @@ func fromClient(s sr.Schema) Schema {
 
 func toClient(entry Entry, err error) (sr.SubjectSchema, error) {
 	if err != nil {
-		return sr.SubjectSchema{}, clientError(err)
+		return sr.SubjectSchema{}, ClientError(err)
 	}
 	found := sr.SubjectSchema{Subject: entry.Subject, Version: entry.Version, ID: entry.ID, GUID: entry.GUID.String()}
 	found.Schema.Schema = entry.Text
@@ -79,7 +79,8 @@ func toClient(entry Entry, err error) (sr.SubjectSchema, error) {
 	return found, err
 }
 
-func clientError(err error) error {
+// ClientError returns a refusal as an *sr.Client would.
+func ClientError(err error) error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return &sr.ResponseError{StatusCode: refusal.Code.Status(), ErrorCode: int(refusal.Code), Message: err.Error()}
 	}

@@ -15,6 +15,9 @@ type Record struct {
 	Key       []byte
 	Value     []byte // nil is a tombstone
 	Timestamp int64  // Unix milliseconds
+	// HighestID is set on a version's record in a shared log: the highest id of its context so
+	// far. It keeps an id taken after compaction has removed the last record that held it.
+	HighestID int
 }
 
 // Records returns some of the changes from position from on, in order. The first change

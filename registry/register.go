@@ -173,6 +173,9 @@ func (r *Registry) store(d *draft, number, id int, then ...change) (*version, er
 		return nil, err
 	}
 	v := r.subjects[d.name].version(number)
+	if v == nil || v.id != id || v.Text != d.Text {
+		return nil, errorf(StoreFailed, "Another registry wrote id %d or this version at the same time. Put all registries of one topic into one group.", id)
+	}
 	v.spellingHash.Store(d.spellingHash)
 	r.parsed.keep(v.content, d.parsed)
 	return v, nil

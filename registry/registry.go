@@ -33,6 +33,8 @@ type Options struct {
 	Languages []format.Language
 	// DB holds the log. The caller closes it. With nil, the registry lives in memory.
 	DB *bbolt.DB
+	// Shared, if set, holds the log in place of DB, and the registry is as current as its last CatchUp.
+	Shared SharedLog
 	// Defaults applies where no config is set. Its level defaults to Backward.
 	Defaults Config
 	// FixedModes refuses every change of mode, as mode.mutability=false does.
@@ -60,7 +62,7 @@ func Open(opts Options) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{options: opts, state: newState(), log: &memoryLog{}}
-	if opts.DB == nil {
+	if opts.DB == nil || opts.Shared != nil {
 		return r, nil
 	}
 	r.log = boltLog{opts.DB}
@@ -100,6 +102,9 @@ func (r *Registry) commit(changes ...change) error {
 				size, MaxRecordBytes)
 		}
 	}
+	if r.options.Shared != nil {
+		return r.commitShared(changes, records)
+	}
 	if err := r.log.append(records); err != nil {
 		return errorf(StoreFailed, "The change was not stored: %v", err)
 	}
@@ -108,11 +113,16 @@ func (r *Registry) commit(changes ...change) error {
 	for _, c := range changes {
 		r.apply(c, now)
 	}
+	r.announce()
+	return nil
+}
+
+// announce wakes those who wait for a change. The caller holds mu.
+func (r *Registry) announce() {
 	if r.changed != nil {
 		close(r.changed)
 		r.changed = nil
 	}
-	return nil
 }
 
 // Types lists the schema types that can be registered.

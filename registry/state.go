@@ -133,12 +133,15 @@ func (s *state) put(name subjectName, number int, value *changeValue, timestamp 
 	v.deleted, v.timestamp = value.Deleted != nil && *value.Deleted, timestamp
 }
 
-func (s *state) addContent(context string, id int, schema Schema) *content {
-	space := s.spaces[context]
-	if space == nil {
-		space = &idSpace{byID: map[int]*content{}, byGUID: map[GUID][]*content{}}
-		s.spaces[context] = space
+func (s *state) space(context string) *idSpace {
+	if s.spaces[context] == nil {
+		s.spaces[context] = &idSpace{byID: map[int]*content{}, byGUID: map[GUID][]*content{}}
 	}
+	return s.spaces[context]
+}
+
+func (s *state) addContent(context string, id int, schema Schema) *content {
+	space := s.space(context)
 	c := &content{Schema: schema, id: id, guid: schema.Digest(), context: context}
 	space.maxID = max(space.maxID, id)
 	space.byID[id] = c

@@ -18,6 +18,9 @@ import (
 
 // body returns the request's JSON text.
 func (c *call) body() ([]byte, error) {
+	if c.text != nil {
+		return c.text, nil
+	}
 	if sent := c.request.Header.Get("Content-Type"); sent != "" && sent != mediaV1 && sent != mediaJSON {
 		if name, _, _ := mime.ParseMediaType(sent); name != mediaV1 && name != mediaAny && name != mediaJSON && name != mediaBytes {
 			return nil, statusError(http.StatusUnsupportedMediaType, "The body is marked as %s. Send the header 'Content-Type: %s'.", sent, mediaV1)
@@ -38,6 +41,7 @@ func (c *call) body() ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, statusError(http.StatusBadRequest, "The body is not UTF-8 text. Save or send it as UTF-8.")
 	}
+	c.text = text
 	return text, nil
 }
 

@@ -27,6 +27,7 @@ type call struct {
 	context   string // from a /contexts/{context} prefix
 	params    httprouter.Params
 	query     url.Values
+	text      []byte // the body, once it has been read
 }
 
 // replyType returns the best of our media types that accept allows, or "".

@@ -24,6 +24,8 @@ type Info struct {
 	Group        string // the id of the registry cluster; by default schema-registry
 	Version      string
 	Commit       string
+	// Peers is set if the registry is one of several that share a log.
+	Peers Peers
 }
 
 type handler struct {
@@ -46,6 +48,7 @@ type route func(*call) (any, error)
 func (h *handler) routes() *httprouter.Router {
 	router := httprouter.New()
 	add := func(method, path string, answer route) {
+		answer = h.amongPeers(method, path, answer)
 		router.Handle(method, path, func(w http.ResponseWriter, _ *http.Request, params httprouter.Params) {
 			w.(*call).serve(answer, params)
 		})
