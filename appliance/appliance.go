@@ -8,8 +8,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -22,8 +22,7 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
 	"github.com/brooklet-dev/brooklet/registry/mirror"
-	"github.com/brooklet-dev/brooklet/registry/remote"
-	registryrest "github.com/brooklet-dev/brooklet/registry/rest"
+	"github.com/brooklet-dev/brooklet/registry/replica"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage"
 	"github.com/brooklet-dev/brooklet/storage/broker"
@@ -34,10 +33,13 @@ type Appliance struct {
 	config        Config
 	brokers       []string
 	clientOptions []kgo.Opt
+	outside       outside
+	bound         map[Part]*net.TCPAddr // the HTTP ports
 
 	dir      *storage.Dir // nil if nothing is kept
 	broker   *broker.Broker
 	registry *registry.Registry
+	replica  *replica.Replica // set if the registry lives on a real cluster
 	schemas  serde.Schemas
 	engine   *joiner.Engine
 
@@ -47,14 +49,14 @@ type Appliance struct {
 	close   func() error
 }
 
-// Start runs the parts that config asks for. It contacts a real cluster only if there is a data directory.
+// Start runs the parts that config asks for. It fails, with the cause, unless a real cluster or registry answers.
 // An address that cannot be used gives a *ListenError.
 func Start(config Config) (*Appliance, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.Languages = append([]format.Language{avro.Language{}}, config.Languages...)
-	a := &Appliance{config: config}
+	a := &Appliance{config: config, bound: map[Part]*net.TCPAddr{}}
 	a.close = sync.OnceValue(a.runClosers)
-	for _, start := range []func() error{config.checkLogin, a.openData, a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
+	for _, start := range []func() error{config.checkLogin, a.reachOutside, a.openData, a.checkRights, a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
 		if err := start(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}
@@ -62,30 +64,9 @@ func Start(config Config) (*Appliance, error) {
 	return a, nil
 }
 
-func (a *Appliance) openRegistry() (err error) {
-	switch {
-	case a.config.RegistryURL != "":
-		client, err := remote.New(a.config.RegistryURL)
-		if err != nil {
-			return err
-		}
-		a.schemas, a.registryURL = client.Client, a.config.RegistryURL
-	case !isOff(a.config.RegistryAddr):
-		db, err := a.openDB("registry.db")
-		if err != nil {
-			return err
-		}
-		if a.registry, err = registry.Open(registry.Options{Languages: a.config.Languages, DB: db}); err != nil {
-			return fmt.Errorf("open the registry: %w", err)
-		}
-		a.schemas = a.registry.Local()
-	}
-	return nil
-}
-
 func (a *Appliance) startKafka() error {
 	if len(a.config.Brokers) > 0 {
-		a.brokers, a.clientOptions = a.config.Brokers, a.config.clusterOptions()
+		a.brokers, a.clientOptions = a.config.Brokers, a.outside.kafka.Options()
 		return nil
 	}
 	if isOff(a.config.KafkaAddr) {
@@ -114,7 +95,7 @@ func (a *Appliance) startKafka() error {
 	return nil
 }
 
-// startMirror copies the registry to _schemas. On a real cluster that topic may be another registry's, so it is left alone.
+// startMirror copies the registry to _schemas. On a real cluster that topic is the replica's, or else left alone.
 func (a *Appliance) startMirror() error {
 	if a.registry == nil || a.broker == nil {
 		return nil
@@ -128,16 +109,6 @@ func (a *Appliance) startMirror() error {
 		return nil
 	})
 	return nil
-}
-
-func (a *Appliance) serveRegistry() (err error) {
-	if a.registry == nil {
-		return nil
-	}
-	a.registryURL, err = a.serve(Registry, a.config.RegistryAddr, func() http.Handler {
-		return registryrest.NewHandler(a.registry, registryrest.Info{Version: a.config.Version})
-	})
-	return err
 }
 
 func (a *Appliance) startEngine() (err error) {

@@ -11,8 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
+	"github.com/brooklet-dev/brooklet/appliance/connection"
 	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/storage/broker"
@@ -36,6 +35,14 @@ type Config struct {
 	Brokers []string
 	// RegistryURL names a real registry, which is used in place of the embedded one.
 	RegistryURL string
+	// ClientProperties hold the TLS and SASL settings of that cluster and the credentials of that
+	// registry, under the names of a client.properties file. They may also name the two.
+	ClientProperties connection.Properties
+	// AdvertisedHost is the name at which other instances reach this one. The default is the address
+	// that a port listens on, or if that is all addresses, the machine's name.
+	AdvertisedHost string
+	// Registry configures the embedded registry.
+	Registry RegistryConfig
 
 	// AdvertisedAddr is the host and port that Kafka clients are told to use, behind a port mapping.
 	AdvertisedAddr string
@@ -117,9 +124,6 @@ func (c *Config) checkLogin() error {
 	}
 	return nil
 }
-
-// clusterOptions connect a client to the real cluster.
-func (c *Config) clusterOptions() []kgo.Opt { return []kgo.Opt{kgo.SeedBrokers(c.Brokers...)} }
 
 func isOff(addr string) bool { return strings.EqualFold(addr, Off) }
 

@@ -11,10 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"go.etcd.io/bbolt"
 
 	"github.com/brooklet-dev/brooklet/joiner"
@@ -23,9 +20,6 @@ import (
 
 // DefaultStateMemory is the StateMemory of a Config that gives none.
 const DefaultStateMemory = 1 << 30
-
-// reachTimeout bounds the first question to a real cluster.
-const reachTimeout = 10 * time.Second
 
 // owner is whose data a directory holds. Offsets and query ids mean nothing to anyone else.
 type owner struct {
@@ -51,24 +45,12 @@ func (o owner) folder() string {
 	return filepath.Join(cluster, strings.ReplaceAll(url.QueryEscape(o.ServiceID), ".", "%2E"))
 }
 
-func (c *Config) owner() (owner, error) {
+func (c *Config) owner(reached outside) owner {
 	o := owner{ServiceID: cmp.Or(c.ServiceID, joiner.DefaultServiceID)}
-	if len(c.Brokers) == 0 {
-		return o, nil
+	if len(reached.kafka.Brokers) > 0 {
+		o.Cluster = cmp.Or(reached.cluster.ID, "unnamed")
 	}
-	client, err := kgo.NewClient(c.clusterOptions()...)
-	if err != nil {
-		return o, err
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), reachTimeout)
-	defer cancel()
-	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
-	if err != nil {
-		return o, fmt.Errorf("no Kafka broker answers at %s: %w\n  hint: check --brokers", strings.Join(c.Brokers, ","), err)
-	}
-	o.Cluster = cmp.Or(metadata.Cluster, "unnamed")
-	return o, nil
+	return o
 }
 
 // DataPath returns the data directory that Start would use, or "" if it would keep nothing.
@@ -77,22 +59,19 @@ func (c *Config) DataPath() (string, error) {
 	if c.DataDir != "" || c.DataRoot == "" {
 		return c.DataDir, nil
 	}
-	o, err := c.owner()
-	return c.pathOf(o), err
+	reached, err := c.reach()
+	return c.pathOf(c.owner(reached)), err
 }
 
 func (c *Config) pathOf(o owner) string {
 	return cmp.Or(c.DataDir, filepath.Join(c.DataRoot, o.folder()))
 }
 
-func (a *Appliance) openData() error {
+func (a *Appliance) openData() (err error) {
 	if a.config.DataDir == "" && a.config.DataRoot == "" {
 		return nil
 	}
-	o, err := a.config.owner()
-	if err != nil {
-		return err
-	}
+	o := a.config.owner(a.outside)
 	if a.dir, err = storage.Open(a.config.pathOf(o)); err != nil {
 		return err
 	}

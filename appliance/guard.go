@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 )
 
@@ -16,6 +15,7 @@ import (
 // pointing its own name at 127.0.0.1, which Host does.
 type guard struct {
 	next     func() http.Handler
+	part     Part
 	loopback bool
 	config   *Config
 }
@@ -26,16 +26,15 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, g.config.scheme()+r.Host) {
-		if !g.allows(origin) {
+		cors, allowed := g.config.corsFor(g.part, origin)
+		if !allowed {
 			refuse(w, http.StatusForbidden, "pages from %q may not call this server; to let them, add that origin with --allow-origin", origin)
 			return
 		}
 		w.Header().Set("Access-Control-Allow-Origin", origin)
 		w.Header().Add("Vary", "Origin")
-		if method := r.Header.Get("Access-Control-Request-Method"); r.Method == http.MethodOptions && method != "" {
-			w.Header().Set("Access-Control-Allow-Methods", method)
-			w.Header()["Access-Control-Allow-Headers"] = r.Header["Access-Control-Request-Headers"]
-			w.WriteHeader(http.StatusNoContent)
+		if r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != "" {
+			cors.preflight(w, r)
 			return
 		}
 	}
@@ -62,12 +61,6 @@ func (c *Config) scheme() string {
 		return "https://"
 	}
 	return "http://"
-}
-
-func (g *guard) allows(origin string) bool {
-	return slices.ContainsFunc(g.config.AllowedOrigins, func(allowed string) bool {
-		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
-	})
 }
 
 // refuse answers in the shape that clients of both ksqlDB and the registry read.

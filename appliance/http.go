@@ -37,7 +37,8 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 		return "", &ListenError{part, addr, err}
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
-	guard := &guard{next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), config: &a.config}
+	a.bound[part] = new(bound)
+	guard := &guard{part: part, next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), config: &a.config}
 	var requests atomic.Int64
 	counted := func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)

@@ -117,7 +117,7 @@ func New(config Config) (*Engine, error) {
 	e.runtime, err = kafka.New(kafka.Config{
 		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog,
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
-		TopicPrefix: internalTopicPrefix + config.ServiceID, OnePartition: config.OnePartition, WinsTies: e.winsTies,
+		TopicPrefix: OwnPrefix(config.ServiceID), OnePartition: config.OnePartition, WinsTies: e.winsTies,
 	})
 	if err != nil {
 		e.file.close()

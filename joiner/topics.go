@@ -19,6 +19,11 @@ import (
 // internalTopicPrefix begins the names of the topics that queries make for themselves.
 const internalTopicPrefix = "_brooklet-"
 
+// OwnPrefix begins the name of each topic, group and transactional id that an engine makes for itself.
+func OwnPrefix(serviceID string) string {
+	return internalTopicPrefix + cmp.Or(serviceID, DefaultServiceID)
+}
+
 // topicPollInterval is how often a real cluster is asked whether a topic has come or gone.
 const topicPollInterval = 10 * time.Millisecond
 

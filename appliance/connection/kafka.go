@@ -44,7 +44,7 @@ func Protocol(useTLS, useSASL bool) string {
 // Security reports what the settings ask for, through security.protocol or else the scheme of an address.
 func (p Properties) Security() (useTLS, useSASL bool, err error) {
 	protocol := p["security.protocol"]
-	if scheme := regexp.MustCompile(`(?i)\b(SSL|SASL_\w+)://`).FindStringSubmatch(p.servers()); scheme != nil {
+	if scheme := regexp.MustCompile(`(?i)\b(SSL|SASL_\w+)://`).FindStringSubmatch(p.Servers()); scheme != nil {
 		protocol = cmp.Or(protocol, scheme[1])
 	}
 	protocol = strings.ToUpper(cmp.Or(protocol, "PLAINTEXT"))
@@ -55,11 +55,12 @@ func (p Properties) Security() (useTLS, useSASL bool, err error) {
 	return useTLS, useSASL, nil
 }
 
-func (p Properties) servers() string { return p.first("bootstrap.servers", "metadata.broker.list") }
+// Servers returns the brokers as they were written, or "".
+func (p Properties) Servers() string { return p.first("bootstrap.servers", "metadata.broker.list") }
 
 // Kafka reads the settings of the cluster, with the certificates and keys that they name.
 func (p Properties) Kafka() (k Kafka, err error) {
-	for entry := range strings.FieldsFuncSeq(p.servers(), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for entry := range strings.FieldsFuncSeq(p.Servers(), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		addr, err := brokerAddr(entry)
 		if err != nil {
 			return k, err

@@ -24,6 +24,8 @@ type Needs struct {
 	Group string
 	// TransactionalID is given a producer id, so nothing may be using it.
 	TransactionalID string
+	// Transactions checks the cluster's side of them alone, where no id is free to try.
+	Transactions bool
 }
 
 // Allows returns an error that names the ACL or the broker setting that stands in the way of the needs.
@@ -46,10 +48,12 @@ func (k Kafka) Allows(ctx context.Context, needs Needs) error {
 			return k.missingACL("Create", "topic", needs.NewTopic)
 		}
 	}
-	if needs.TransactionalID != "" {
+	if needs.Transactions || needs.TransactionalID != "" {
 		if err := tooFewBrokers(ctx, admin, "__transaction_state", "transaction.state.log.replication.factor"); err != nil {
 			return fmt.Errorf("the cluster cannot do transactions: %w", err)
 		}
+	}
+	if needs.TransactionalID != "" {
 		request := kmsg.NewPtrInitProducerIDRequest()
 		request.TransactionalID, request.TransactionTimeoutMillis = &needs.TransactionalID, 10_000
 		response, err := request.RequestWith(ctx, client)

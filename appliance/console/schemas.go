@@ -7,8 +7,6 @@ import (
 	"net/http"
 
 	"github.com/twmb/franz-go/pkg/sr"
-
-	"github.com/brooklet-dev/brooklet/registry/rest"
 )
 
 // schemaRoutes puts the registry's own interface under /api/registry, so that the page needs no CORS and no password.
@@ -16,8 +14,8 @@ func (c *console) schemaRoutes() {
 	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { writeError(w, errRegistryOff()) })
 	if client, outside := c.appliance.Schemas().(*sr.Client); outside {
 		handler = relay{client}
-	} else if embedded := c.appliance.Registry(); embedded != nil {
-		handler = rest.NewHandler(embedded, rest.Info{})
+	} else if c.appliance.Registry() != nil {
+		handler = c.appliance.RegistryHandler()
 	}
 	c.mux.Handle("/api/registry/", http.StripPrefix("/api/registry", handler))
 }

@@ -34,6 +34,7 @@ type bench struct {
 func (t *trial) onBench(ctx context.Context, config appliance.Config, work func(*bench) error) (err error) {
 	config.Brokers, config.Languages, config.ServiceID = t.Brokers, t.Languages, serviceID
 	if len(t.Brokers) > 0 {
+		config.ClientProperties = t.ClientProperties
 		config.ServiceID = "test_" + rand.Text() + "_"
 	}
 	a, err := appliance.Start(config)

@@ -30,6 +30,8 @@ const DefaultTimeout = time.Minute
 type Options struct {
 	// Brokers names a real cluster. Runs then take turns, refuse to touch a topic that exists, and delete those they make.
 	Brokers []string
+	// ClientProperties hold that cluster's TLS and SASL settings.
+	ClientProperties map[string]string
 	// Partitions makes .sql tests spread records over real partitions, this many where a topic is declared
 	// without PARTITIONS. By default every record goes to partition 0, so that output has one order.
 	Partitions int

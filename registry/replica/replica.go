@@ -155,10 +155,9 @@ func (r *Replica) Join(url string) error {
 func (r *Replica) takePart(self identity) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
-	isGuest := func(p progress) bool { return p.foreign && r.config.Group == "" }
-	if now, _ := r.topic.read.get(); !isGuest(now) {
+	if !r.Guest() {
 		r.background.Go(func() {
-			_, _ = r.topic.read.await(ctx, isGuest) // either way, the election is over
+			_, _ = r.topic.read.await(ctx, r.isGuest) // either way, the election is over
 			cancel()
 		})
 		(&member{Replica: r, self: self}).run(ctx)
@@ -174,13 +173,18 @@ func (r *Replica) takePart(self identity) {
 }
 
 // ownName is the transactional id of the topic's writer, and the default group.
-func (r *Replica) ownName() string { return "brooklet-registry-" + r.config.Topic }
+func (r *Replica) ownName() string { return "_brooklet-registry-" + r.config.Topic }
 
 // Group returns the name of the election's group.
 func (r *Replica) Group() string { return cmp.Or(r.config.Group, r.ownName()) }
 
-// ClusterID returns the id of the Kafka cluster.
-func (r *Replica) ClusterID() string { return r.topic.cluster }
+// Guest reports whether the topic is another registry's, and so only read.
+func (r *Replica) Guest() bool {
+	now, _ := r.topic.read.get()
+	return r.isGuest(now)
+}
+
+func (r *Replica) isGuest(p progress) bool { return p.foreign && r.config.Group == "" }
 
 // Registry returns this instance's view. Changes made on it directly succeed only on the leader.
 func (r *Replica) Registry() *registry.Registry { return r.registry }

@@ -69,33 +69,43 @@ func (s Schemas) RegisterSchema(ctx context.Context, subject string, schema sr.S
 		Version int `json:"version"`
 	}{schema, id, max(version, 0)}
 	var reply struct{ ID int }
-	err := s.change(ctx, http.MethodPost, url.PathEscape(subject)+"/versions", registry.CompactJSON(body), &reply, func() (err error) {
+	err := s.replica.change(ctx, http.MethodPost, url.PathEscape(subject)+"/versions", registry.CompactJSON(body), &reply, func() (err error) {
 		reply.ID, err = s.local.RegisterSchema(ctx, subject, schema, id, version)
 		return err
 	})
-	return reply.ID, err
+	return reply.ID, registry.ClientError(err)
 }
 
 // DeleteSubject returns the versions that it deleted.
 func (s Schemas) DeleteSubject(ctx context.Context, subject string, how sr.DeleteHow) (versions []int, err error) {
 	path := fmt.Sprintf("%s?permanent=%t", url.PathEscape(subject), how == sr.HardDelete)
-	err = s.change(ctx, http.MethodDelete, path, nil, &versions, func() (err error) {
+	err = s.replica.change(ctx, http.MethodDelete, path, nil, &versions, func() (err error) {
 		versions, err = s.local.DeleteSubject(ctx, subject, how)
 		return err
 	})
-	return versions, err
+	return versions, registry.ClientError(err)
+}
+
+// Register adds a schema to a subject, here or at the leader, and returns the version that holds it.
+func (r *Replica) Register(ctx context.Context, subject string, schema registry.Schema) (entry registry.Entry, err error) {
+	err = r.change(ctx, http.MethodPost, url.PathEscape(subject)+"/versions", registry.CompactJSON(schema), &entry, func() (err error) {
+		entry, _, err = r.registry.Register(subject, registry.Request{Schema: schema})
+		return err
+	})
+	entry.Subject = subject
+	return entry, err
 }
 
 // change makes a change below /subjects, here or at the leader.
-func (s Schemas) change(ctx context.Context, method, path string, body []byte, into any, local func() error) error {
+func (r *Replica) change(ctx context.Context, method, path string, body []byte, into any, local func() error) error {
 	request, err := http.NewRequestWithContext(ctx, method, "/subjects/"+path, nil)
 	if err != nil {
 		return err
 	}
-	if config := s.replica.config; config.User != "" {
-		request.SetBasicAuth(config.User, config.Password)
+	if r.config.User != "" {
+		request.SetBasicAuth(r.config.User, r.config.Password)
 	}
-	reply, err := s.replica.Change(request, body, func() error {
+	reply, err := r.Change(request, body, func() error {
 		err := local()
 		if refusal, ok := errors.AsType[*sr.ResponseError](err); ok {
 			return &registry.Error{Code: registry.Code(refusal.ErrorCode), Message: refusal.Message}
@@ -105,5 +115,5 @@ func (s Schemas) change(ctx context.Context, method, path string, body []byte, i
 	if err == nil && reply != nil {
 		return json.Unmarshal(reply, into)
 	}
-	return registry.ClientError(err)
+	return err
 }

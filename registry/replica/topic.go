@@ -32,14 +32,13 @@ var errReplaced = errors.New("the topic was deleted and made again, so its ids m
 
 // topic reads the one partition of the schemas' topic.
 type topic struct {
-	client  *kgo.Client
-	admin   *kadm.Client
-	logger  *slog.Logger
-	name    string
-	id      kadm.TopicID
-	cluster string
-	copy    *localCopy
-	read    watched[progress]
+	client *kgo.Client
+	admin  *kadm.Client
+	logger *slog.Logger
+	name   string
+	id     kadm.TopicID
+	copy   *localCopy
+	read   watched[progress]
 }
 
 type progress struct {
@@ -110,9 +109,7 @@ func (t *topic) findOrCreate(ctx context.Context, replicas int) error {
 	if count := len(metadata.Topics[0].Partitions); count != 1 {
 		return fmt.Errorf("it has %d partitions, and a registry needs exactly one: name another topic with --registry-topic", count)
 	}
-	if t.id = metadata.Topics[0].TopicID; metadata.ClusterID != nil {
-		t.cluster = *metadata.ClusterID
-	}
+	t.id = metadata.Topics[0].TopicID
 	return nil
 }
 

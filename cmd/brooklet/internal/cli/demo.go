@@ -58,7 +58,7 @@ func newDemoCommand() *cobra.Command {
 			flags.AddFlag(flag)
 		}
 	})
-	o.serve.ephemeral, o.serve.logLevel = true, "error" // a warning would give the problem away
+	o.serve.ephemeral, o.serve.log.level = true, "error" // a warning would give the problem away
 	return cmd
 }
 

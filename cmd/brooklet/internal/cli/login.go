@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,16 +25,9 @@ func loginFlags(flags *pflag.FlagSet, usage string) {
 
 // readLogin returns the user and the password: both or neither.
 func readLogin(cmd *cobra.Command) (user, password string, err error) {
-	user, password = cmd.Flag("user").Value.String(), os.Getenv(passwordVariable)
-	if path := cmd.Flag("password-file").Value.String(); path != "" {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			return "", "", fmt.Errorf("--password-file: %w", err)
-		}
-		password = strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
-		if password == "" {
-			return "", "", fmt.Errorf("--password-file: %s is empty", path)
-		}
+	user = cmd.Flag("user").Value.String()
+	if password, err = readPassword(cmd, "password"); err != nil {
+		return "", "", err
 	}
 	switch {
 	case user != "" && password == "":

@@ -27,6 +27,10 @@ func newResetCommand() *cobra.Command {
 			if err := useDefaultData(&serve.Config); err != nil {
 				return err
 			}
+			var err error
+			if serve.ClientProperties, err = readSettings(cmd, nil); err != nil {
+				return err
+			}
 			path, err := serve.DataPath()
 			if err != nil {
 				return err
@@ -39,6 +43,7 @@ func newResetCommand() *cobra.Command {
 			cmd.Flags().AddFlag(flag)
 		}
 	})
+	settingsFlags(cmd.Flags())
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }

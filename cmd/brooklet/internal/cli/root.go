@@ -76,7 +76,7 @@ func newRoot() *cobra.Command {
 // flagsFromEnvironment gives each flag that the command line left out the value of its variable, if that is set.
 func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "BROOKLET_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		variable := variableOf(flag.Name)
 		value := os.Getenv(variable)
 		if flag.Changed || value == "" || flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil {
 			return
@@ -86,6 +86,10 @@ func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+func variableOf(flag string) string {
+	return "BROOKLET_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
 // version returns the module's version, which the go command derives from the checkout.

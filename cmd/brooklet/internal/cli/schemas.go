@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -33,7 +32,7 @@ func newSchemasCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry")
-	httpLoginFlags(cmd.PersistentFlags())
+	clientFlags(cmd.PersistentFlags())
 	cmd.PersistentFlags().StringP("output", "o", "table", "`form` of the result: table or json")
 	cmd.AddCommand(
 		newSchemasList(), newSchemasGet(), newSchemasRegister(), newSchemasDiff(), newSchemasCheck(),
@@ -55,12 +54,7 @@ func schemasSubcommand(cmd *cobra.Command, fewest, most int, run func(r schemasR
 		if output != "table" && output != "json" {
 			return fmt.Errorf("--output is %q: write table or json", output)
 		}
-		transport, err := httpClient(cmd)
-		if err != nil {
-			return err
-		}
-		transport.Timeout = remote.RequestTimeout
-		client, err := remote.New(cmd.Flag("registry-url").Value.String(), sr.HTTPClient(transport))
+		client, err := dialRegistry(cmd)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,10 +18,9 @@ import (
 	"github.com/brooklet-dev/brooklet/appliance/console"
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
 	"github.com/brooklet-dev/brooklet/joiner"
-	"github.com/brooklet-dev/brooklet/registry/files"
 )
 
-// reachTimeout bounds the first question to a real cluster.
+// reachTimeout bounds the first question to a server.
 const reachTimeout = 10 * time.Second
 
 type serveOptions struct {
@@ -29,7 +28,8 @@ type serveOptions struct {
 	ephemeral bool
 	files     []string
 	schemas   string
-	logLevel  string
+	log       logOptions
+	ignored   []string // the SCHEMA_REGISTRY_* variables that have no effect
 }
 
 func newServeCommand() *cobra.Command { return new(serveOptions).command() }
@@ -46,7 +46,15 @@ func (o *serveOptions) command() *cobra.Command {
 			if err := secure(cmd, &o.Config); err != nil {
 				return err
 			}
-			return o.run(cmd, serveUntilStopped)
+			if err := o.connect(cmd); err != nil {
+				return err
+			}
+			err := o.run(cmd, serveUntilStopped)
+			if err != nil && o.Logger != nil && o.log.json() {
+				o.Logger.Error("brooklet has stopped", "error", err)
+				return errReported
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -68,8 +76,28 @@ func (o *serveOptions) command() *cobra.Command {
 	flags.StringToStringVar(&o.Properties, "set", nil, "a property that every SQL session starts with, as `name=value`")
 	flags.BoolVar(&o.NoAuth, "no-auth", false, "allow an address that other machines can reach, with full access for all")
 	flags.StringSliceVar(&o.AllowedOrigins, "allow-origin", nil, "let web pages from these `origins` call the HTTP ports")
-	flags.StringVar(&o.logLevel, "log-level", "warn", "`level` of the log on stderr: debug, info, warn or error")
+	flags.StringVar(&o.AdvertisedHost, "advertised-host", "", "the `name` at which other instances reach this one (default: the port's address, or the machine's name)")
+	settingsFlags(flags)
+	registryFlags(flags, &o.Registry)
+	o.log.addFlags(flags)
 	return cmd
+}
+
+// connect reads how to reach a real cluster and registry, and the variables of Confluent's image.
+func (o *serveOptions) connect(cmd *cobra.Command) error {
+	base, ignored, err := readConfluentVariables(os.Environ()).apply(cmd.Flags(), &o.Config)
+	if err != nil {
+		return err
+	}
+	o.ignored = ignored
+	if o.ClientProperties, err = readSettings(cmd, base); err != nil {
+		return err
+	}
+	if o.ClientProperties.Servers() == "" && (cmd.Flags().Changed("client-properties") || o.ClientProperties["security.protocol"] != "PLAINTEXT") &&
+		o.ClientProperties["schema.registry.url"] == "" {
+		return errors.New("there are settings for a real cluster, but no address: add --brokers, or bootstrap.servers")
+	}
+	return nil
 }
 
 // run starts the appliance, and stops it when work returns.
@@ -82,11 +110,12 @@ func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *applia
 			return err
 		}
 	}
-	var level slog.Level
-	if level.UnmarshalText([]byte(o.logLevel)) != nil {
-		return fmt.Errorf("--log-level is %q: write debug, info, warn or error", o.logLevel)
+	if o.Logger, err = o.log.open(cmd, o.ClientProperties.Servers() != ""); err != nil {
+		return err
 	}
-	o.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	if len(o.ignored) > 0 {
+		o.Logger.Warn("these variables have no effect on brooklet", "names", strings.Join(o.ignored, " "))
+	}
 	o.Languages, o.Version, o.Console = languages(), version(), console.NewHandler
 	a, err := appliance.Start(o.Config)
 	if err != nil {
@@ -124,10 +153,7 @@ func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, mess
 		return errors.New("every part is off, so there is nothing to serve")
 	}
 	if o.schemas != "" {
-		if a.Registry() == nil {
-			return errors.New("--schemas needs the embedded registry; for another one, use brooklet schemas")
-		}
-		if err := files.LoadDir(ctx, a.Registry(), o.schemas); err != nil {
+		if err := a.LoadSchemas(ctx, o.schemas); err != nil {
 			return err
 		}
 	}
@@ -136,13 +162,6 @@ func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, mess
 			return errors.New("-f needs the SQL engine, but --ksql-addr is off")
 		}
 		return nil
-	}
-	if len(o.Brokers) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, reachTimeout)
-		defer cancel()
-		if _, err := a.Engine().ClusterID(ctx); err != nil {
-			return fmt.Errorf("no Kafka broker answers at %s: %w\n  hint: check --brokers", strings.Join(o.Brokers, ","), err)
-		}
 	}
 	session := a.Engine().NewSession()
 	for _, path := range o.files {

@@ -46,6 +46,7 @@ func newTestCommand() *cobra.Command {
 	flags.StringVar(&o.junit, "junit", "", "write a JUnit XML report to this `file`")
 	flags.IntVar(&o.Partitions, "partitions", 0, "spread the records of .sql tests over `n` partitions, where no PARTITIONS is given")
 	flags.StringSliceVar(&o.Brokers, "brokers", nil, "run on the Kafka cluster at these `hosts`, one test at a time")
+	settingsFlags(flags)
 	flags.IntVar(&o.Parallel, "parallel", 0, "run `n` tests at once (default four for each core)")
 	flags.DurationVar(&o.Timeout, "timeout", sqltest.DefaultTimeout, "fail a test that takes longer")
 	return cmd
@@ -58,6 +59,9 @@ func (o *testOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	o.Languages = languages()
+	if err := o.connect(cmd); err != nil {
+		return err
+	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // each run leaves a whole appliance as garbage, while the live heap stays small
 	}
@@ -85,6 +89,18 @@ func (o *testOptions) run(cmd *cobra.Command, paths []string) error {
 		return errReported
 	}
 	return nil
+}
+
+// connect finds a fault in the way to a real cluster once, and not in each test.
+func (o *testOptions) connect(cmd *cobra.Command) error {
+	settings, err := readSettings(cmd, nil)
+	if err != nil || settings.Servers() == "" {
+		return err
+	}
+	delete(settings, "schema.registry.url") // each test has a registry of its own
+	kafka, err := reachKafka(cmd, settings)
+	o.Brokers, o.ClientProperties = kafka.Brokers, settings
+	return err
 }
 
 func (o *testOptions) load(paths []string) ([]sqltest.Test, error) {
