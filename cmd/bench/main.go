@@ -34,6 +34,7 @@ type suite struct {
 
 func suites() []suite {
 	return []suite{
+		{"fixtures", benchFixtures},
 		{"joins", benchJoins},
 		{"registry", benchRegistry},
 	}

@@ -47,6 +47,21 @@ func (c *conn) describeGroups(req *kmsg.DescribeGroupsRequest) (kmsg.Response, e
 	return c.relayChanged()
 }
 
+// nameAssignedTopics adds the names that Kafka gives beside the ids, and kfake leaves empty.
+func (b *Broker) nameAssignedTopics(resp *kmsg.ConsumerGroupDescribeResponse) {
+	for _, group := range resp.Groups {
+		for _, member := range group.Members {
+			for _, assigned := range [][]kmsg.AssignmentTopicPartition{member.Assignment.TopicPartitions, member.TargetAssignment.TopicPartitions} {
+				for i := range assigned {
+					if t, unknown := b.topics.find("", assigned[i].TopicID); unknown == nil {
+						assigned[i].Topic = t.name
+					}
+				}
+			}
+		}
+	}
+}
+
 // deleteGroups deletes a group's offsets first. kfake saves that, but not the deletion of
 // a group, and a group without offsets is dropped at the next start.
 func (c *conn) deleteGroups(req *kmsg.DeleteGroupsRequest) (kmsg.Response, error) {

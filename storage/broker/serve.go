@@ -73,6 +73,8 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 		return c.listGroups(req)
 	case *kmsg.DescribeGroupsRequest:
 		return c.describeGroups(req)
+	case *kmsg.ConsumerGroupDescribeRequest:
+		return mended(c, c.nameAssignedTopics)
 	case *kmsg.DeleteGroupsRequest:
 		return c.deleteGroups(req)
 	case *kmsg.OffsetCommitRequest:
