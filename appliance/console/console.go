@@ -46,6 +46,7 @@ func NewHandler(ctx context.Context, a *appliance.Appliance) http.Handler {
 		c.topicRoutes,
 		c.schemaRoutes,
 		c.sqlRoutes,
+		c.joinRoutes,
 	} {
 		addRoutes()
 	}

@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"encoding/binary"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -65,9 +64,10 @@ func (r reader) describe(ctx context.Context, in *kgo.Record) record {
 		Headers: []header{}, MoreHeaders: max(len(in.Headers)-maxHeaders, 0),
 	}
 	key := in.Key
-	// A window ends the key with its start. A session's end comes before that.
-	if suffix := map[string]int{"TUMBLING": 8, "HOPPING": 8, "SESSION": 16}[r.source.Window.Type]; suffix > 0 && len(key) >= suffix {
-		key, out.WindowStart = key[:len(key)-suffix], new(int64(binary.BigEndian.Uint64(key[len(key)-8:])))
+	if r.source.Window.Type != "" {
+		if inner, start, _, err := r.source.Window.Cut(key); err == nil {
+			key, out.WindowStart = inner, &start
+		}
 	}
 	out.Key = r.decode(ctx, r.source.Key, serde.Framed(key, in.Headers, true), in.Key)
 	out.Value = r.decode(ctx, r.source.Value, serde.Framed(in.Value, in.Headers, false), in.Value)

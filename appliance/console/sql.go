@@ -224,8 +224,8 @@ func (c *console) pipeline(r *http.Request) (any, error) {
 
 func describeQuery(q joiner.Query) object {
 	described := object{
-		"id": q.ID, "statement": q.Statement, "state": q.State, "sources": q.Sources, "sourceTopics": q.SourceTopics,
-		"sink": q.Sink, "sinkTopic": q.SinkTopic, "read": q.Read, "written": q.Written, "matched": q.Matched, "missed": q.Missed, "dropped": q.Dropped,
+		"id": q.ID, "statement": q.Statement, "state": q.State, "sources": q.Sources, "sink": q.Sink,
+		"read": q.Read, "written": q.Written, "matched": q.Matched, "missed": q.Missed, "dropped": q.Dropped,
 	}
 	if q.Err != nil {
 		described["error"] = q.Err.Error()

@@ -144,6 +144,11 @@ func (p *page) seeNo(selector, text string) {
 	p.await(`!find(%s, %s)`, selector, text)
 }
 
+func (p *page) count(selector string, want int) {
+	p.Helper()
+	p.await(`document.querySelectorAll(%s).length === %s`, selector, want)
+}
+
 // click presses the mouse on an element, once it is enabled and nothing covers it.
 func (p *page) click(selector, text string) {
 	p.Helper()

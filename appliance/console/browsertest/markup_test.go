@@ -22,7 +22,7 @@ func TestMarkupShowsAsText(t *testing.T) {
 		}
 		p.await(`!document.getElementById("planted")`)
 	}
-	p.sql(fmt.Sprintf("CREATE STREAM s (k STRING KEY, `%s` STRING) WITH (kafka_topic='s', partitions=1, value_format='KAFKA');", markup("column")))
+	p.sql(fmt.Sprintf("CREATE STREAM s (k STRING KEY, `%s` STRING) WITH (kafka_topic='s', partitions=1, value_format='DELIMITED');", markup("column")))
 	p.produce(&kgo.Record{
 		Topic: "s", Key: []byte(markup("key")), Value: []byte(markup("value") + "\u202e"),
 		Headers: []kgo.RecordHeader{{Key: markup("header"), Value: []byte(markup("header value"))}},
@@ -45,6 +45,13 @@ func TestMarkupShowsAsText(t *testing.T) {
 	p.click(".tabs a", "Evolve")
 	p.fill(".editor textarea", `{"type":"`+markup("type")+`"}`)
 	shows(".verdict .bad", "type")
+
+	p.sql(`CREATE TABLE t (id STRING PRIMARY KEY, v STRING) WITH (kafka_topic='t', partitions=1, value_format='JSON');
+		SET 'auto.offset.reset'='earliest'; CREATE STREAM j AS SELECT * FROM s LEFT JOIN t ON k = id;`)
+	p.visit("#/joins")
+	p.click(".chip.missed", "")
+	shows(".detail .notice", "key")
+	shows(".detail .facts", "key", "value")
 
 	p.visit("#/sql")
 	p.see(".vertex", "S")

@@ -58,6 +58,10 @@ func TestPagesStaySmall(t *testing.T) {
 	p.click(".links a", "subject-9876")
 	p.see(".heading", "version 1")
 
+	p.visit("#/joins")
+	p.see(".chip", "999")
+	small()
+
 	p.visit("#/sql")
 	p.fill(".editor textarea", "SELECT * FROM orders;")
 	p.click("button", "Run all")
@@ -86,6 +90,7 @@ func BenchmarkAtScale(b *testing.B) {
 		{"offset", func() { p.fill("input[type=number]", "600000"); p.press("\r"); p.see(".records td", "600,000") }},
 		{"subjects", func() { p.visit("#/schemas"); p.see(".sidebar", "10,000 subjects") }},
 		{"search", func() { p.fill("input[type=search]", "9876"); p.see(".links a", "subject-9876") }},
+		{"join", func() { p.visit("#/joins"); p.see(".chip.matched", "") }},
 		{"query", func() {
 			p.visit("#/sql")
 			p.fill(".editor textarea", "SELECT * FROM orders EMIT CHANGES;")

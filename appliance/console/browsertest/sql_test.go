@@ -22,7 +22,7 @@ func TestSQL(t *testing.T) {
 	p.sql(`INSERT INTO orders VALUES (1, 'noodles');`)
 	p.see(".results tr", "noodlesMina")
 	p.see(".vertex.query", "6 read")
-	p.await(`document.querySelectorAll(".graph path").length === 3`)
+	p.count(".graph path", 3)
 	p.picture("sql-full")
 	p.click("button", "Stop")
 	p.see(".results .badge", "stopped")

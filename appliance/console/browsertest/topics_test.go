@@ -72,7 +72,7 @@ func TestTopics(t *testing.T) {
 	p.see(".records tbody", "민아")
 
 	p.click(".tabs a", "Partitions")
-	p.await(`document.querySelectorAll("progress").length === 3`)
+	p.count("progress", 3)
 	p.picture("topics-partitions")
 	var offsets kadm.Offsets
 	for partition := range int32(3) {

@@ -1,3 +1,4 @@
+import * as joins from "./joins/page.js";
 import * as schemas from "./schemas/page.js";
 import * as sql from "./sql/page.js";
 import * as topics from "./topics/page.js";
@@ -14,4 +15,5 @@ export const pages = [
   { name: "topics", title: "Topics", open: topics.open },
   { name: "schemas", title: "Schemas", open: schemas.open },
   { name: "sql", title: "SQL", open: sql.open },
+  { name: "joins", title: "Joins", open: joins.open },
 ];

@@ -10,6 +10,8 @@ type Question struct {
 	Record *Place `json:"record,omitempty"`
 	// All lists every recent record in Report.Records, and not only examples.
 	All bool `json:"all,omitempty"`
+	// Partners also lists the older records that the listed ones met or just missed, up to Recent of them.
+	Partners bool `json:"partners,omitempty"`
 	// Recent is how many of each input's newest records are explained. The default is DefaultRecent.
 	Recent int `json:"recent,omitempty"`
 	// Search is how many older records of each input are searched for the keys of those. The

@@ -47,6 +47,9 @@ func (r *replay) report(q Question) Report {
 		}
 	}
 	slices.Reverse(report.Records)
+	if q.Partners {
+		report.Records = r.withPartners(report.Records, cmp.Or(q.Recent, DefaultRecent))
+	}
 	slices.SortStableFunc(report.Causes, func(a, b Cause) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Input, b.Input), cmp.Compare(a.Cause, b.Cause))
 	})

@@ -43,7 +43,10 @@ export const session = {
   grammar: sql([]),
 };
 
-/** @param {AbortSignal} signal */
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Pipeline>}
+ */
 export async function refresh(signal) {
   if (!session.words.keywords.length) {
     session.words = await get("api/sql/words", signal);

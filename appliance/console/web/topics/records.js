@@ -99,6 +99,8 @@ export class RecordsView {
     this.#page = page;
     [this.#older.disabled, this.#newer.disabled] = [!page.older, !page.newer];
     refill(this.#rows, page.records.map((record, i) => this.#row(record, i === 0)));
+    // Reading goes on from the record beside the cursor.
+    if (!this.#live.checked) (direction === "newer" ? this.#rows.lastElementChild : this.#rows.firstElementChild)?.scrollIntoView({ block: "end" });
     fill(this.#nothing, !page.records.length && (page.older || page.newer
       ? empty("No records at these offsets", "Try Older or Newer.")
       : empty("No records yet", "Write one with Produce, or with any Kafka client. It shows here as it arrives.")));
@@ -134,7 +136,7 @@ export class RecordsView {
 const excerpt = ({ text, size }) => (size < 0 ? h("span", { class: "null" }, text) : colour(visible(text.slice(0, EXCERPT)), json));
 
 /** @param {KafkaRecord} record */
-export function recordDetail(record) {
+function recordDetail(record) {
   return [
     facts([
       [record.appendTime ? "LogAppendTime" : "CreateTime", `${time(record.timestamp)} (${record.timestamp})`],
