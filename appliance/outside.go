@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -66,10 +67,17 @@ func (a *Appliance) checkRights() error {
 	}
 	name := joiner.OwnPrefix(a.config.ServiceID) + "check"
 	needs := connection.Needs{NewTopic: name, Group: name, TransactionalID: name}
-	if strings.EqualFold(a.config.Properties["processing.guarantee"], "at_least_once") {
-		needs.TransactionalID = ""
-	}
 	return a.outside.kafka.Allows(context.Background(), needs)
+}
+
+// instanceName tells people which of a service's instances this is: its machine, and its ksql port or else its process.
+func (c *Config) instanceName() string {
+	machine, _ := os.Hostname()
+	host := cmp.Or(c.AdvertisedHost, machine)
+	if port := c.KsqlAddr[strings.LastIndex(c.KsqlAddr, ":")+1:]; port != "" && port != "0" {
+		return net.JoinHostPort(host, port)
+	}
+	return fmt.Sprintf("%s/%d", host, os.Getpid())
 }
 
 // advertisedURL returns the URL at which other instances reach a part that serve has opened.

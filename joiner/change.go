@@ -16,10 +16,20 @@ import (
 // change plans a statement against the current state and carries it out, as one step.
 func (r *request) change(ctx context.Context, sql string, planned func(context.Context) (*change, error)) (Reply, error) {
 	e := r.engine
-	if !r.isTrial() {
-		e.changing.Lock()
-		defer e.changing.Unlock()
+	attempt := func() (Reply, error) { return r.attempt(ctx, sql, planned) }
+	if r.isTrial() {
+		return attempt()
 	}
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	if e.shared != nil {
+		return e.shared.contend(ctx, r, attempt)
+	}
+	return attempt()
+}
+
+func (r *request) attempt(ctx context.Context, sql string, planned func(context.Context) (*change, error)) (Reply, error) {
+	e := r.engine
 	rec := r.newRecord(sql)
 	r.topics.record = rec
 	c, err := planned(ctx)
@@ -80,6 +90,7 @@ func (r *request) carryOut(c *change) (err error) {
 	if err := e.enact(ctx, c); err != nil {
 		return err
 	}
+	e.shared.awaitInstances(ctx, c.record.Sequence)
 	return r.remove(ctx, c)
 }
 
@@ -89,7 +100,11 @@ func (e *Engine) store(ctx context.Context, c *change) (err error) {
 		return nil
 	}
 	if d := c.start; d != nil {
-		if old := e.running(d.id); old != nil {
+		if e.shared != nil {
+			if d.storage = storageName(d.id); e.state.Load().query(d.id) != nil {
+				d.storage = e.state.Load().query(d.id).storage
+			}
+		} else if old := e.running(d.id); old != nil {
 			// After a crash, the new plan must find no rounds of the old one to run again.
 			err = old.Finish(ctx)
 			defer func() {
@@ -106,7 +121,7 @@ func (e *Engine) store(ctx context.Context, c *change) (err error) {
 		if d.ends, err = e.runtime.Ends(ctx, d.sourceTopics()...); err != nil {
 			return err
 		}
-		c.record.Ends = d.ends
+		c.record.Ends, c.record.Storage = d.ends, d.storage
 	}
 	data, err := json.Marshal(c.record)
 	if err == nil && e.config.SyncLog != nil {
@@ -167,7 +182,12 @@ func (r *request) remove(ctx context.Context, c *change) error {
 // start can fail. A stored change then holds all the same, and any other changes nothing.
 // The caller holds e.changing.
 func (e *Engine) enact(ctx context.Context, c *change) (err error) {
-	if d := c.start; d != nil {
+	before := e.state.Load()
+	// The queries that are assigned to instances follow the published state by themselves.
+	direct := func(ids []string) []string {
+		return where(ids, func(id string) bool { return !e.shared.assigns(before.query(id)) })
+	}
+	if d := c.start; d != nil && !e.shared.assigns(d) {
 		if err = e.startPersistent(ctx, d, e.state.Load().paused[d.id]); err != nil {
 			if e.commandLog == nil {
 				return err
@@ -176,13 +196,13 @@ func (e *Engine) enact(ctx context.Context, c *change) (err error) {
 		}
 	}
 	e.publish(c)
-	for _, id := range c.stop {
+	for _, id := range direct(c.stop) {
 		e.stopPersistent(id)
 	}
-	for _, id := range c.pause {
+	for _, id := range direct(c.pause) {
 		e.running(id).Pause()
 	}
-	for _, id := range c.resume {
+	for _, id := range direct(c.resume) {
 		e.running(id).Resume()
 	}
 	for _, source := range []*catalog.Source{c.put, c.drop} {
@@ -198,7 +218,9 @@ func (e *Engine) enact(ctx context.Context, c *change) (err error) {
 
 // publish makes the state after a change the current one. The caller holds e.changing.
 func (e *Engine) publish(c *change) {
-	e.state.Store(e.state.Load().with(c))
+	before := e.state.Load()
+	e.state.Store(before.with(c))
+	e.shared.noteChange(before, c)
 	if c.command.ID != "" {
 		e.mu.Lock()
 		defer e.mu.Unlock()

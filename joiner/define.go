@@ -151,7 +151,7 @@ func (r *request) newQueryID(prefix, sink string) string {
 func (r *request) define(id, sql string, query *plan.Query, inputs []string, sink *catalog.Source) *definition {
 	return &definition{
 		id: id, sql: sql, kind: Persistent, plan: query, columns: sink.Columns, inputs: inputs, sink: sink,
-		overrides: r.properties, reset: r.settings()[offsetReset],
+		overrides: r.properties, reset: r.settings()[offsetReset], atLeastOnce: r.settings()[guarantee] == "at_least_once",
 	}
 }
 

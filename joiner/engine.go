@@ -55,6 +55,10 @@ type Config struct {
 	Properties map[string]string
 	// Dir keeps the catalogue and the queries' state: see Restore. Without it, both end with the engine.
 	Dir *storage.Dir
+	// Shared keeps the catalogue and the queries' state in Kafka, so that all the engines of one
+	// ServiceID share the work. Dir then only shortens restores. Instance is this one's name among them.
+	Shared   bool
+	Instance string
 	// StateMemory is how many bytes of heap the queries' state may take before it moves to Dir. 0 means no limit.
 	StateMemory int
 	// SyncLog puts all that an embedded broker has acknowledged on the disk. It may be nil.
@@ -74,6 +78,7 @@ type Engine struct {
 	// commandLog is nil if the catalogue is not stored, and file if there is no data directory.
 	commandLog commandLog
 	file       *catalogFile
+	shared     *sharing // nil unless Config.Shared
 
 	// ctx ends at Close, which then waits for background.
 	ctx        context.Context
@@ -115,13 +120,17 @@ func New(config Config) (*Engine, error) {
 		e.commandLog = e.file
 	}
 	e.runtime, err = kafka.New(kafka.Config{
-		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog,
+		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog, Changelogs: config.Shared,
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
 		TopicPrefix: OwnPrefix(config.ServiceID), OnePartition: config.OnePartition, WinsTies: e.winsTies,
 	})
 	if err != nil {
 		e.file.close()
 		return nil, fmt.Errorf("set up the Kafka client: %w", err)
+	}
+	if config.Shared {
+		e.shared = newSharing(e)
+		e.commandLog = e.shared
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.log = newProcessingLog(e)
@@ -136,7 +145,9 @@ func (e *Engine) Close() {
 		e.cancel() // under mu, so that spawn starts nothing afterwards
 		e.mu.Unlock()
 		e.background.Wait()
+		e.discardUnstored()
 		e.runtime.Close()
+		e.shared.leave()
 		e.file.close()
 	})
 }
@@ -162,7 +173,11 @@ type Unsettled = kafka.Unsettled
 // Settle returns once every persistent query has processed everything acknowledged so far,
 // and the processing log holds what they had to say about it. It does not wait for a query
 // that is paused or has failed, but names it in an *Unsettled if it has input left.
+// Of shared queries, it waits for those that this instance runs.
 func (e *Engine) Settle(ctx context.Context) error {
+	if err := e.shared.awaitShare(ctx); err != nil {
+		return err
+	}
 	for {
 		written := e.log.written.Load()
 		err := e.runtime.Settle(ctx)

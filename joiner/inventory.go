@@ -60,6 +60,11 @@ type Query struct {
 	State    string
 	Err      error
 	FailedAt time.Time
+	// Instance runs the query, if instances share the work; State is UNRESPONSIVE until it has
+	// said so. While it is Restoring the query's state, Restored is the percentage done.
+	Instance  string
+	Restoring bool
+	Restored  int
 
 	Sources, SourceTopics []string
 	Sink, SinkTopic       string // empty for a push query
@@ -111,6 +116,9 @@ func (e *Engine) Queries() []Query {
 
 // describeQuery describes a persistent query, which in a trial may not have started.
 func (e *Engine) describeQuery(d *definition) Query {
+	if e.shared.assigns(d) {
+		return e.shared.describe(e.state.Load(), d)
+	}
 	if q := e.running(d.id); q != nil {
 		return q.describe()
 	}

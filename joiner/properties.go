@@ -15,6 +15,8 @@ import (
 // The properties that this package reads. The planner and the functions read the others.
 const (
 	offsetReset        = "auto.offset.reset"
+	guarantee          = "processing.guarantee"
+	sessionTimeout     = "session.timeout.ms"
 	scalablePush       = "ksql.query.push.v2.enabled"
 	maxPushQueries     = "ksql.max.push.queries"
 	firstBackoff       = "ksql.query.retry.backoff.initial.ms"
@@ -67,6 +69,8 @@ func properties() []property {
 		{longestBackoff, "900000", count, false, "The longest such wait."},
 		{"ksql.timestamp.throw.on.invalid", "false", boolean, false, "Whether a bad TIMESTAMP column fails the query, rather than skip the record."},
 		{substituteEnabled, "true", boolean, false, "Whether ${name} is replaced by a variable's value."},
+		{guarantee, "exactly_once_v2", oneOf("exactly_once_v2", "exactly_once", "exactly_once_beta", "at_least_once"), false, "Whether a query on a real cluster writes its results in transactions."},
+		{sessionTimeout, "10000", count, false, "How long a silent instance keeps its queries. Only the server's own value counts."},
 	}
 }
 
@@ -79,10 +83,10 @@ default.timestamp.extractor delivery.timeout.ms enable.idempotence fetch.max.byt
 fetch.min.bytes heartbeat.interval.ms isolation.level linger.ms max.block.ms
 max.in.flight.requests.per.connection max.partition.fetch.bytes max.poll.interval.ms max.poll.records
 max.request.size max.task.idle.ms max.warmup.replicas metadata.max.age.ms metrics.recording.level
-num.standby.replicas num.stream.threads poll.ms probing.rebalance.interval.ms processing.guarantee
+num.standby.replicas num.stream.threads poll.ms probing.rebalance.interval.ms
 receive.buffer.bytes reconnect.backoff.max.ms reconnect.backoff.ms repartition.purge.interval.ms
 replication.factor request.timeout.ms retries retry.backoff.ms rocksdb.config.setter send.buffer.bytes
-session.timeout.ms state.cleanup.delay.ms state.dir statestore.cache.max.bytes task.timeout.ms
+state.cleanup.delay.ms state.dir statestore.cache.max.bytes task.timeout.ms
 topology.optimization transaction.timeout.ms windowstore.changelog.additional.retention.ms
 ksql.cast.strings.preserve.nulls ksql.fail.on.deserialization.error ksql.fail.on.production.error
 ksql.headers.columns.enabled ksql.internal.topic.min.insync.replicas ksql.internal.topic.replicas

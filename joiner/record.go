@@ -31,6 +31,8 @@ type record struct {
 	// QueryID is the query that the statement starts, and Ends where its inputs ended then.
 	QueryID string             `json:",omitempty"`
 	Ends    map[string][]int64 `json:",omitempty"`
+	// Storage names the query's file and internal topics, if instances share it.
+	Storage string `json:",omitempty"`
 	// File says how far a file that is applied once has come.
 	File *fileProgress `json:",omitempty"`
 
@@ -118,7 +120,7 @@ func (e *Engine) replan(ctx context.Context, s *state, rec *record) (*change, er
 	}
 	c.record, c.command.Sequence = rec, rec.Sequence
 	if c.start != nil {
-		c.start.ends = rec.Ends
+		c.start.ends, c.start.storage = rec.Ends, rec.Storage
 	}
 	return c, nil
 }

@@ -12,9 +12,15 @@ func (e *Engine) Restore(ctx context.Context) error {
 	if e.commandLog == nil {
 		return nil
 	}
+	if err := e.shared.createTopics(ctx); err != nil {
+		return err
+	}
 	e.changing.Lock()
 	last, err := e.restore(ctx)
 	e.changing.Unlock()
+	if err == nil {
+		err = e.shared.join()
+	}
 	if err != nil {
 		return err
 	}
@@ -31,10 +37,11 @@ func (e *Engine) restore(ctx context.Context) (last *change, err error) {
 	}
 	// None may run until all are there: a query waits only for the feeders that it can see.
 	s := e.state.Load()
-	for _, d := range s.queries {
+	direct := where(s.queries, func(d *definition) bool { return !e.shared.assigns(d) })
+	for _, d := range direct {
 		_ = e.startPersistent(ctx, d, true) // the query keeps the error
 	}
-	for _, d := range s.queries {
+	for _, d := range direct {
 		if !s.paused[d.id] {
 			e.running(d.id).Resume()
 		}

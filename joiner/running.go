@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,9 @@ type running struct {
 func (e *Engine) start(ctx context.Context, d *definition, config kafka.QueryConfig) (*running, error) {
 	q := &running{definition: d, logged: map[string]bool{}, startedAt: time.Now()}
 	config.ID, config.Plan, config.Ends = d.id, d.plan, d.ends
+	if config.Storage = d.storage; !config.Durable && !e.config.Embedded {
+		config.Storage = storageName(d.id)
+	}
 	config.Reset = map[string]kafka.Reset{"earliest": kafka.ResetEarliest, "latest": kafka.ResetLatest}[d.reset]
 	config.OnFault = func(fault op.Fault) {
 		if e.log.report(d, fault); q.isFirst(fault.Cause) {
@@ -147,9 +151,30 @@ func (e *Engine) stopPersistent(id string) {
 // discard stops a query for good.
 func (e *Engine) discard(q *running) { e.cleanUp(q.definition.id, q.Delete) }
 
-// purge deletes what a query that no longer runs has left.
-func (e *Engine) purge(id string) {
-	e.cleanUp(id, func(ctx context.Context) error { return e.runtime.Purge(ctx, id) })
+// purge deletes what queries that no longer run have left, by their storage names.
+func (e *Engine) purge(names ...string) {
+	e.cleanUp(strings.Join(names, ", "), func(ctx context.Context) error { return e.runtime.Purge(ctx, names...) })
+}
+
+// discardUnstored keeps the queries that end with the engine from leaving topics on a real cluster.
+func (e *Engine) discardUnstored() {
+	if e.config.Embedded {
+		return
+	}
+	var discarding sync.WaitGroup
+	defer discarding.Wait()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, v := range e.views {
+		if !v.table.ReadOnly {
+			discarding.Go(func() { e.discard(v.running) })
+		}
+	}
+	for _, q := range e.persistent {
+		if e.commandLog == nil {
+			discarding.Go(func() { e.discard(q) })
+		}
+	}
 }
 
 // cleanUp only warns: topics that cannot be deleted are no reason to fail a statement.

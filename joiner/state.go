@@ -36,6 +36,9 @@ type definition struct {
 	reset     string
 	// ends is where its inputs ended when it was created, if the catalogue is stored.
 	ends map[string][]int64
+	// storage names its file and internal topics, if its id alone might not be unique on the cluster.
+	storage     string
+	atLeastOnce bool
 }
 
 // change is what a statement does, as data. Planning makes it and alters nothing.

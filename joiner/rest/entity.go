@@ -99,6 +99,9 @@ type QueryInfo struct {
 	QueryType       string         `json:"queryType"`
 	State           string         `json:"state"`
 	StatusCount     map[string]int `json:"statusCount"`
+	// Instance and RestoredPercent are brooklet's own: where a shared query runs, and how far a restore has come.
+	Instance        string `json:"instance,omitempty"`
+	RestoredPercent *int   `json:"restoredPercent,omitempty"`
 }
 
 // QueryDescriptions answers SHOW QUERIES EXTENDED.

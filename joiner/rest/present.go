@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -137,7 +138,11 @@ func topics(list joiner.TopicList) (string, Entity) {
 }
 
 func queryInfo(q joiner.Query) QueryInfo {
-	return QueryInfo{q.ID, q.Statement, listOf(q.Sink), listOf(q.SinkTopic), queryType(q), q.State, map[string]int{q.State: 1}}
+	info := QueryInfo{q.ID, q.Statement, listOf(q.Sink), listOf(q.SinkTopic), queryType(q), q.State, map[string]int{q.State: 1}, q.Instance, nil}
+	if q.Restoring {
+		info.RestoredPercent = &q.Restored
+	}
+	return info
 }
 
 func queryType(q joiner.Query) string {
@@ -155,7 +160,7 @@ func (p presenter) queryDescription(q joiner.Query) QueryDescription {
 		QueryErrors: []QueryError{}, TasksMetadata: []json.RawMessage{},
 	}
 	if q.State != "" {
-		description.KsqlHostQueryStatus[p.host] = q.State
+		description.KsqlHostQueryStatus[cmp.Or(q.Instance, p.host)] = q.State
 	}
 	if q.Err != nil {
 		description.QueryErrors = []QueryError{{q.FailedAt.UnixMilli(), q.Err.Error(), "UNKNOWN"}}

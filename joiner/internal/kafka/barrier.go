@@ -94,7 +94,7 @@ func (q *Query) barrier(ctx context.Context) error {
 	if len(q.graph.Inputs) == 1 {
 		return nil // there is nothing to match with
 	}
-	if _, err := q.runtime.settle(ctx, func() []*Query { return q.runtime.feeders(q.topics, q) }); err != nil {
+	if err := q.awaitFeeders(ctx); err != nil {
 		return err
 	}
 	ends, err := q.runtime.cluster.ends(ctx, q.topics)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/storage/state"
@@ -27,12 +29,15 @@ type changelog struct {
 	client *kgo.Client
 
 	// These belong to the writer.
-	open bool
-	mark changelogMark
+	open    bool
+	mark    changelogMark
+	written []int64 // by partition, where the results in the sink end
 
-	// These belong to the query's goroutine: the bytes in the last snapshot, and since its start.
-	snapshotSize, size int
+	size changelogSize // belongs to the query's goroutine
 }
+
+// changelogSize holds the bytes in the last snapshot, and those since its start.
+type changelogSize struct{ Snapshot, Total int }
 
 // changelogMark says how far a changelog has been applied.
 type changelogMark struct {
@@ -50,13 +55,16 @@ const (
 // transactionTimeout is how long a dead instance's open transaction can hold up a reader, if no other instance takes over.
 const transactionTimeout = 30 * time.Second
 
+// restoreLogInterval is how often a long restore tells of its progress.
+const restoreLogInterval = 2 * time.Second
+
 // restoreChangelog brings the state from the file's checkpoint, if any, to the last commit.
 func (c *commits) restoreChangelog(ctx context.Context, saved *progress) (*progress, error) {
 	q, rt := c.query, c.query.runtime
 	log := &changelog{query: q, topic: q.internalName("changelog")}
 	start, end, err := log.claim(ctx)
 	if c.changelog = log; err != nil {
-		return nil, err
+		return nil, interruption(err)
 	}
 	q.writer.sink = log
 	if saved != nil && saved.Changelog.ID == log.mark.ID && start <= saved.Changelog.Offset && saved.Changelog.Offset <= end {
@@ -68,8 +76,9 @@ func (c *commits) restoreChangelog(ctx context.Context, saved *progress) (*progr
 	}
 	began, told := time.Now(), time.Now()
 	var chunk state.Chunk
+	var bytes int
 	err = rt.cluster.scan(ctx, log.client, log.topic, 0, start, end, committed, func(r *kgo.Record) error {
-		log.size += len(r.Value)
+		bytes += len(r.Value)
 		if string(r.Key) == progressTag {
 			saved = new(progress)
 			return json.Unmarshal(r.Value, saved)
@@ -80,20 +89,28 @@ func (c *commits) restoreChangelog(ctx context.Context, saved *progress) (*progr
 		if err := q.state.Apply(chunk); err != nil {
 			return fmt.Errorf("%s at offset %d: %w", log.topic, r.Offset, err)
 		}
-		if chunk = chunk[:0]; time.Since(told) > 2*time.Second {
+		chunk = chunk[:0]
+		percent := int(100 * (r.Offset - start) / (end - start))
+		if q.config.OnRestore != nil {
+			q.config.OnRestore(percent)
+		}
+		if time.Since(told) > restoreLogInterval {
 			told = time.Now()
-			rt.config.Logger.Info("restoring a query", "query", q.id, "percent", 100*(r.Offset-start)/(end-start), "bytes", log.size)
+			rt.config.Logger.Warn("a query is restoring its state", "query", q.id, "percent", percent, "bytes", bytes)
 		}
 		if q.state.Changed() < changeLimit {
 			return nil
 		}
 		return c.saveRestored(saved, changelogMark{log.mark.ID, r.Offset + 1})
 	})
+	if errors.Is(err, kerr.OffsetOutOfRange) { // the last owner has just finished a snapshot
+		err = interruption(err)
+	}
 	if err != nil || saved == nil || saved.Cut == nil {
 		return nil, err
 	}
-	rt.config.Logger.Info("restored a query", "query", q.id, "bytes", log.size, "took", time.Since(began).Round(time.Millisecond))
-	log.mark.Offset = end
+	rt.config.Logger.Info("restored a query", "query", q.id, "bytes", bytes, "took", time.Since(began).Round(time.Millisecond))
+	log.mark.Offset, log.size = end, saved.Logged
 	return saved, c.saveRestored(saved, log.mark)
 }
 
@@ -111,7 +128,7 @@ func (c *commits) saveRestored(saved *progress, mark changelogMark) error {
 // claim makes the topic, takes the query from any other instance, and returns the topic's two ends.
 func (l *changelog) claim(ctx context.Context) (start, end int64, err error) {
 	rt := l.query.runtime
-	if err := rt.createTopic(ctx, l.topic, 1, map[string]*string{"retention.ms": new("-1"), "retention.bytes": new("-1")}); err != nil {
+	if err := rt.CreateLog(ctx, l.topic, Forever); err != nil {
 		return 0, 0, err
 	}
 	if l.client, err = rt.newProducer(bulkProducer(kgo.TransactionalID(l.topic), kgo.TransactionTimeout(transactionTimeout))...); err != nil {
@@ -159,9 +176,27 @@ func (l *changelog) write(ctx context.Context, r round) (visible bool, err error
 		return !l.open, nil
 	}
 	if err := l.begin(); err != nil {
-		return false, err
+		return false, interruption(err)
 	}
-	return false, produce(ctx, l.client, r.output.Records)
+	var last []*kgo.Record // by partition
+	err = produce(ctx, l.client, func(yield func(*kgo.Record) bool) {
+		for record := range r.output.Records {
+			last = append(last, make([]*kgo.Record, max(int(record.Partition)+1-len(last), 0))...)
+			if last[record.Partition] = record; !yield(record) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return false, interruption(err)
+	}
+	l.written = append(l.written, make([]int64, max(len(last)-len(l.written), 0))...)
+	for partition, record := range last {
+		if record != nil {
+			l.written[partition] = record.Offset + 1
+		}
+	}
+	return false, nil
 }
 
 // commitAt ends a transaction, and returns the offset of its first record in the changelog.
@@ -185,7 +220,7 @@ func (l *changelog) commitAt(ctx context.Context, chunks []state.Chunk, p progre
 		err = l.client.EndTransaction(ctx, kgo.TryCommit)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("commit: %w", err)
+		return 0, interruption(fmt.Errorf("commit: %w", err))
 	}
 	l.open, l.mark.Offset = false, max(l.mark.Offset, records[len(records)-1].Offset+1)
 	return records[0].Offset, nil
@@ -205,7 +240,7 @@ func (c *commits) transact(ctx context.Context) error {
 	for _, chunk := range chunks {
 		size += len(chunk)
 	}
-	if log.size += size; c.file != nil {
+	if log.size.Total += size; c.file != nil {
 		c.unsaved, c.unsavedSize = append(c.unsaved, chunks...), c.unsavedSize+size
 	}
 	c.uncommitted, c.committed = false, time.Now()
@@ -213,11 +248,11 @@ func (c *commits) transact(ctx context.Context) error {
 	err := q.writer.send(ctx, round{then: func(ctx context.Context) error {
 		err := log.commit(ctx, chunks, saved)
 		if err == nil {
-			q.runtime.update(func() { q.processed = positions })
+			q.runtime.update(func() { q.processed, q.committed = positions, slices.Clone(log.written) })
 		}
 		return err
 	}})
-	if err != nil || log.size < 3*max(log.snapshotSize, q.state.Memory())+snapshotSlack {
+	if err != nil || log.size.Total < 3*max(log.size.Snapshot, q.state.Memory())+snapshotSlack {
 		return err
 	}
 	return c.snapshot(ctx, saved)
@@ -243,17 +278,17 @@ func (c *commits) snapshot(ctx context.Context, saved progress) (err error) {
 		start, batch = min(start, first), nil
 		return err == nil
 	}
-	log.snapshotSize = 0
+	size := 0
 	readErr := q.graph.WithState(func(s *state.State) error {
 		return s.Snapshot(func(chunk state.Chunk) bool {
-			batch, log.snapshotSize = append(batch, chunk), log.snapshotSize+len(chunk)
+			batch, size = append(batch, chunk), size+len(chunk)
 			return len(batch) < 32 || flush()
 		})
 	})
 	if readErr != nil || err != nil || !flush() {
 		return cmp.Or(readErr, err)
 	}
-	log.size = log.snapshotSize
+	log.size = changelogSize{size, size}
 	var before kadm.Offsets
 	before.AddOffset(log.topic, 0, start, -1)
 	_, _ = q.runtime.Admin().DeleteRecords(ctx, before) // a failure only leaves the records to the next snapshot

@@ -49,6 +49,7 @@ type progress struct {
 	Cut       cut
 	TopicIDs  map[string][16]byte
 	Changelog changelogMark `json:",omitzero"`
+	Logged    changelogSize `json:",omitzero"`
 }
 
 // cut holds, by input and partition, the first offset that is not processed.
@@ -150,7 +151,7 @@ func (c *commits) openFile() (saved *progress, err error) {
 		return nil, nil
 	}
 	// Without NoFreelistSync, each round's journal entry would write the whole list of free pages.
-	if c.file, err = dir.OpenDB(queryFile(q.id), &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
+	if c.file, err = dir.OpenDB(queryFile(q.config.Storage), &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
 		return nil, err
 	}
 	c.path = c.file.Path()
@@ -294,6 +295,9 @@ func (c *commits) checkpoint(saved progress, keep int) error {
 
 func (c *commits) progress() progress {
 	p := progress{Cut: cutOf(c.query.reader.lanes), TopicIDs: map[string][16]byte{}}
+	if c.changelog != nil {
+		p.Logged = c.changelog.size
+	}
 	for _, l := range c.query.reader.lanes {
 		p.TopicIDs[l.topic] = l.id
 	}

@@ -24,7 +24,7 @@ func (q *Query) run(ctx context.Context) {
 	if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
 		err = nil
 	} else if q.config.Plan.Sink != nil {
-		q.runtime.config.Logger.Error("a query has failed", "query", q.id, "error", err)
+		q.logFailure(err)
 	}
 	q.release()
 	q.runtime.update(func() {
@@ -34,6 +34,16 @@ func (q *Query) run(ctx context.Context) {
 		}
 	})
 	close(q.done)
+}
+
+func (q *Query) logFailure(err error) {
+	switch logger := q.runtime.config.Logger; {
+	case errors.Is(err, context.Canceled):
+	case errors.Is(err, ErrInterrupted):
+		logger.Warn("a query goes back to its last commit", "query", q.id, "error", err)
+	default:
+		logger.Error("a query has failed", "query", q.id, "error", err)
+	}
 }
 
 func (q *Query) release() {

@@ -67,7 +67,7 @@ func (x *exchanges) carry(ctx context.Context, topic task.Topic, parcels []task.
 		e.unused += len(parcel.Data)
 	}
 	if err := produce(ctx, e.client, slices.Values(pieces)); err != nil {
-		return nil, err
+		return nil, interruption(err)
 	}
 	read := readBack{exchange: e, cluster: x.query.runtime.cluster, due: map[int32][]int64{}}
 	for _, piece := range pieces {
@@ -77,7 +77,7 @@ func (x *exchanges) carry(ctx context.Context, topic task.Topic, parcels []task.
 	}
 	for len(read.due) > 0 {
 		if err := read.cluster.persist(ctx, []string{e.topic}, func() error { return read.fetch(ctx) }); err != nil {
-			return nil, err
+			return nil, interruption(err)
 		}
 	}
 	if e.unused > trimSize {

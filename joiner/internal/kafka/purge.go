@@ -21,20 +21,25 @@ func queryFile(id string) string {
 	return "queries/" + id + ".db"
 }
 
-// Purge deletes the file and the internal topics of a durable query that is not running.
-func (rt *Runtime) Purge(ctx context.Context, id string) error {
+// Purge deletes the files and the internal topics of durable queries that are not running, by their storage names.
+func (rt *Runtime) Purge(ctx context.Context, names ...string) error {
 	var fileErr error
-	if dir := rt.config.Dir; dir != nil {
-		fileErr = dir.Remove(queryFile(id))
+	for _, name := range names {
+		if dir := rt.config.Dir; dir != nil {
+			fileErr = errors.Join(fileErr, dir.Remove(queryFile(name)))
+		}
 	}
 	metadata, err := rt.Admin().Metadata(kadm.WithAuthorizedOps(ctx)) // which kadm does not answer from its cache
 	if err != nil {
-		return errors.Join(fileErr, fmt.Errorf("list the internal topics of query %s: %w", id, err))
+		return errors.Join(fileErr, fmt.Errorf("list the internal topics: %w", err))
 	}
-	own, err := regexp.Compile("^" + regexp.QuoteMeta(rt.config.TopicPrefix+id) + `-(\d+-[a-z]+|changelog)$`)
-	if err != nil {
-		return errors.Join(fileErr, err)
-	}
-	topics := slices.DeleteFunc(metadata.Topics.Names(), func(name string) bool { return !own.MatchString(name) })
+	suffix := regexp.MustCompile(`-(\d+-[a-z]+|changelog)$`)
+	topics := slices.DeleteFunc(metadata.Topics.Names(), func(topic string) bool {
+		rest, internal := strings.CutPrefix(topic, rt.config.TopicPrefix)
+		return !internal || !slices.ContainsFunc(names, func(name string) bool {
+			own, ok := strings.CutPrefix(rest, name)
+			return ok && own != "" && suffix.FindString(own) == own
+		})
+	})
 	return errors.Join(fileErr, rt.deleteTopics(ctx, topics))
 }

@@ -44,6 +44,10 @@ type QueryConfig struct {
 	// Durable makes the query commit, if the runtime has somewhere to. Started again under the
 	// same ID, it resumes where it was, and each of its results stands once.
 	Durable bool
+	// Storage stands in for ID in the names of the query's file and internal topics.
+	Storage string
+	// OnRestore hears how much of the changelog has been applied. It may be nil.
+	OnRestore func(percent int)
 	// AtLeastOnce writes results outside the transactions of Config.Changelogs.
 	AtLeastOnce bool
 	// Ends, if set, is where "latest" is: what Runtime.Ends gave when the query was created.
@@ -73,6 +77,7 @@ type Query struct {
 
 	// These are guarded by the runtime's lock.
 	processed          offsets // all before these has been processed, and readers can see its results
+	committed          []int64 // by partition of the sink, the end of the results in committed transactions
 	consumed, produced int64
 	memory             int // of state that could move to disk
 	paused, finishing  bool
@@ -136,13 +141,13 @@ func (q *Query) Delete(ctx context.Context) error {
 	q.cancel(nil)
 	q.Stop()
 	if q.config.Durable { // an earlier life may have made more topics
-		return q.runtime.Purge(ctx, q.id)
+		return q.runtime.Purge(ctx, q.config.Storage)
 	}
 	return q.runtime.deleteTopics(ctx, q.InternalTopics())
 }
 
 func (q *Query) internalName(suffix string) string {
-	return q.runtime.config.TopicPrefix + q.id + "-" + suffix
+	return q.runtime.config.TopicPrefix + q.config.Storage + "-" + suffix
 }
 
 // Done is closed when the query has ended: stopped, failed or at its end.

@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -55,7 +57,8 @@ type Runtime struct {
 
 	mu       sync.Mutex
 	queries  []*Query
-	progress chan struct{} // closed, and replaced, whenever a query moves or changes state
+	expected map[*[]string]bool // see Expect
+	progress chan struct{}      // closed, and replaced, whenever a query moves or changes state
 	closed   bool
 }
 
@@ -71,7 +74,7 @@ func New(config Config) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runtime{config: config, cluster: newCluster(client), progress: make(chan struct{})}, nil
+	return &Runtime{config: config, cluster: newCluster(client), expected: map[*[]string]bool{}, progress: make(chan struct{})}, nil
 }
 
 // Admin returns a client for topics and groups.
@@ -95,6 +98,9 @@ func (rt *Runtime) Ends(ctx context.Context, topics ...string) (map[string][]int
 func (rt *Runtime) createTopic(ctx context.Context, name string, partitions int, configs map[string]*string) error {
 	configs["cleanup.policy"], configs["segment.bytes"], configs["max.message.bytes"] = new("delete"), new("52428800"), new("1048588")
 	_, err := rt.Admin().CreateTopic(ctx, int32(partitions), -1, configs, name)
+	if errors.Is(err, kerr.TopicAlreadyExists) && partitions == 1 {
+		return nil
+	}
 	if errors.Is(err, kerr.TopicAlreadyExists) {
 		_, err = rt.Admin().UpdatePartitions(ctx, partitions, name) // each topic's own answer, "it has as many", is no error
 	}
@@ -102,6 +108,22 @@ func (rt *Runtime) createTopic(ctx context.Context, name string, partitions int,
 		return fmt.Errorf("create internal topic %s: %w", name, err)
 	}
 	return nil
+}
+
+// Forever is the retention of a topic that keeps every record.
+const Forever = -time.Millisecond
+
+// CreateLog makes an internal topic of one partition, unless it exists, and returns once it can be read.
+func (rt *Runtime) CreateLog(ctx context.Context, name string, retention time.Duration) error {
+	configs := map[string]*string{"retention.ms": new(strconv.FormatInt(retention.Milliseconds(), 10)), "retention.bytes": new("-1")}
+	if retention != Forever {
+		configs["segment.ms"] = configs["retention.ms"]
+	}
+	if err := rt.createTopic(ctx, name, 1, configs); err != nil {
+		return err
+	}
+	_, err := rt.cluster.highWatermarks(ctx, name)
+	return err
 }
 
 func (rt *Runtime) deleteTopics(ctx context.Context, names []string) error {
@@ -112,7 +134,7 @@ func (rt *Runtime) deleteTopics(ctx context.Context, names []string) error {
 	rt.cluster.forget(names...)
 	responses, err := rt.Admin().DeleteTopics(ctx, slices.Compact(names)...)
 	for _, response := range responses {
-		if response.Err != nil && !errors.Is(response.Err, kerr.UnknownTopicOrPartition) {
+		if response.Err != nil && !errors.Is(response.Err, kerr.UnknownTopicOrPartition) && !errors.Is(response.Err, kerr.UnknownTopicID) {
 			err = fmt.Errorf("delete internal topic %s: %w", response.Topic, response.Err)
 		}
 	}

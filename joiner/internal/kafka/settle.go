@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // Unsettled says which queries have input that they did not process.
@@ -46,6 +48,9 @@ func (u *Unsettled) Unwrap() error { return u.Cause }
 // all that follows from it. Queries that give rows to a client are left out. A paused or
 // failed query is not waited for: once the others have settled, an *Unsettled names it.
 func (rt *Runtime) Settle(ctx context.Context) error {
+	if err := rt.await(ctx, func() bool { return len(rt.expected) == 0 }); err != nil {
+		return err
+	}
 	return rt.settleAndTell(ctx, func() []*Query {
 		return slices.DeleteFunc(slices.Clone(rt.queries), func(q *Query) bool { return q.config.Rows != nil })
 	})
@@ -101,11 +106,41 @@ func (rt *Runtime) settle(ctx context.Context, choose func() []*Query) (behind [
 			}
 			return settled
 		})
+		if err == nil {
+			err = rt.awaitMarkers(ctx, unsettled)
+		}
 		if previous = ends; err != nil {
 			return behind, err
 		}
 	}
 	return behind, nil
+}
+
+// awaitMarkers returns once readers can see what the queries have committed. Kafka acknowledges
+// a commit before it has marked the transaction's partitions.
+func (rt *Runtime) awaitMarkers(ctx context.Context, queries []*Query) error {
+	for _, q := range queries {
+		rt.mu.Lock()
+		committed := q.committed
+		rt.mu.Unlock()
+		if committed == nil {
+			continue
+		}
+		topic := q.config.Plan.Sink.Topic
+		err := persist(ctx, func() error {
+			ends, err := rt.cluster.ends(ctx, []string{topic})
+			for partition, end := range ends[topic][:min(len(ends[topic]), len(committed))] {
+				if end < committed[partition] && q.Err() == nil {
+					return fmt.Errorf("%s[%d] has an open transaction: %w", topic, partition, kerr.OffsetNotAvailable)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lag runs under the runtime's lock.

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +44,7 @@ func (rt *Runtime) Failed(config QueryConfig, err error) *Query {
 	q.cancel(err)
 	q.ended, q.err = true, err
 	close(q.done)
-	rt.config.Logger.Error("a query has failed", "query", q.id, "error", err)
+	q.logFailure(err)
 	rt.update(func() { rt.queries = append(rt.queries, q) })
 	return q
 }
@@ -52,6 +53,7 @@ func (rt *Runtime) newQuery(config QueryConfig) (q *Query, life context.Context)
 	if config.OnFault == nil {
 		config.OnFault = func(op.Fault) {}
 	}
+	config.Storage = cmp.Or(config.Storage, config.ID)
 	q = &Query{id: config.ID, runtime: rt, config: config, paused: config.Paused, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	life, q.cancel = context.WithCancelCause(context.Background())
 	q.exchanges = exchanges{query: q, open: map[string]*exchange{}}

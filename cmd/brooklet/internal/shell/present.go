@@ -85,6 +85,14 @@ func listOf(entity rest.Entity) (list, bool) {
 	case *rest.Topics:
 		return topicList(e), true
 	case *rest.Queries:
+		if slices.ContainsFunc(e.Queries, func(q rest.QueryInfo) bool { return q.Instance != "" }) {
+			return newList(e.Queries, "ID TYPE STATE INSTANCE SINK STATEMENT", func(q rest.QueryInfo) []any {
+				if q.RestoredPercent != nil {
+					q.State = fmt.Sprintf("RESTORING %d%%", *q.RestoredPercent)
+				}
+				return []any{q.ID, q.QueryType, q.State, q.Instance, strings.Join(q.Sinks, ", "), oneLine(q.QueryString)}
+			}), true
+		}
 		return newList(e.Queries, "ID TYPE STATE SINK STATEMENT", func(q rest.QueryInfo) []any {
 			return []any{q.ID, q.QueryType, q.State, strings.Join(q.Sinks, ", "), oneLine(q.QueryString)}
 		}), true

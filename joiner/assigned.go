@@ -1,0 +1,246 @@
+package joiner
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/crew"
+	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+)
+
+// job keeps a query running for as long as it is assigned to this instance.
+type job struct {
+	definition *definition
+	cancel     context.CancelFunc
+	done       chan struct{}
+	restored   atomic.Int32 // in percent
+}
+
+// assigns reports whether one instance runs a query for all. A SOURCE TABLE's runs on each, to answer its pull queries.
+func (s *sharing) assigns(d *definition) bool { return s != nil && !d.materializes() }
+
+// units groups the assigned queries by which must run on one instance: a join and all that feed
+// it, since it waits for them before it takes a record.
+func (s *state) units() (units [][]string) {
+	queries := where(s.queries, func(d *definition) bool { return !d.materializes() })
+	unitOf := make([]int, len(queries)) // the index of the unit's oldest query
+	for i := range unitOf {
+		unitOf[i] = i
+	}
+	for f, feeder := range queries {
+		fed := s.downstream(feeder.sink.Topic.Name)
+		for j, join := range queries {
+			inputs := join.sourceTopics()
+			if len(inputs) < 2 || !slices.ContainsFunc(inputs, func(topic string) bool { return slices.Contains(fed, topic) }) {
+				continue
+			}
+			kept, absorbed := min(unitOf[f], unitOf[j]), max(unitOf[f], unitOf[j])
+			for i := range unitOf {
+				if unitOf[i] == absorbed {
+					unitOf[i] = kept
+				}
+			}
+		}
+	}
+	units = make([][]string, len(queries))
+	for i, d := range queries {
+		units[unitOf[i]] = append(units[unitOf[i]], d.id)
+	}
+	return where(units, func(unit []string) bool { return len(unit) > 0 })
+}
+
+// share returns the queries that a roster gives to this instance.
+func (s *sharing) share(current *state, roster crew.Roster) []*definition {
+	placed := roster.Place(current.units())
+	return where(current.queries, func(d *definition) bool { return placed[d.id].ID == s.group.ID() })
+}
+
+// noteChange tells the placement of a change that has been published. before is the state that it replaced.
+func (s *sharing) noteChange(before *state, c *change) {
+	if s == nil {
+		return
+	}
+	s.update(func() {
+		for _, id := range c.stop {
+			s.dropped = append(s.dropped, before.query(id).storage)
+		}
+	})
+	s.moved.ring()
+}
+
+func (s *sharing) followPlacement() {
+	for {
+		select {
+		case <-s.moved:
+			s.place()
+		case <-s.engine.ctx.Done():
+			return
+		}
+	}
+}
+
+// place stops the queries that are no longer this instance's, and starts those that now are.
+func (s *sharing) place() {
+	e := s.engine
+	s.mu.Lock()
+	jobs, dropped := maps.Clone(s.jobs), s.dropped
+	s.dropped = nil
+	s.mu.Unlock()
+	current := e.state.Load() // after dropped, so that it has none of them
+	roster, _ := s.group.Roster()
+	share := s.share(current, roster)
+	expect := func(d *definition) func() { return e.runtime.Expect(current.downstream(d.sink.Topic.Name)) }
+
+	arrivals := map[*definition]func(){}
+	for _, d := range share {
+		if j := jobs[d.id]; j == nil || j.definition != d {
+			arrivals[d] = expect(d)
+		}
+	}
+	leaving := where(slices.Collect(maps.Values(jobs)), func(j *job) bool { return !slices.Contains(share, j.definition) })
+	departures := each(leaving, func(j *job) func() { return expect(j.definition) })
+	for _, j := range leaving {
+		j.cancel()
+	}
+	for _, j := range leaving {
+		<-j.done
+		delete(jobs, j.definition.id)
+	}
+	for _, departed := range departures {
+		departed()
+	}
+	for d, arrived := range arrivals {
+		ctx, cancel := context.WithCancel(e.ctx)
+		j := &job{definition: d, cancel: cancel, done: make(chan struct{})}
+		if e.spawn(func() { s.keep(ctx, j, arrived) }) != nil {
+			cancel()
+			arrived()
+			continue
+		}
+		jobs[d.id] = j
+	}
+	for _, d := range share {
+		s.followPause(d.id)
+	}
+	if len(dropped) > 0 {
+		e.purge(dropped...)
+	}
+	s.group.Claim(each(share, func(d *definition) string { return d.id }))
+	s.update(func() {
+		s.jobs, s.placed = jobs, roster != nil
+		if len(s.dropped) == 0 { // or else another pass is due, and the state may have been newer than the list
+			s.applied = current.sequence
+		}
+		maps.DeleteFunc(s.reports, func(id string, _ report) bool {
+			return roster != nil && !slices.ContainsFunc(roster, func(m crew.Member) bool { return m.ID == id })
+		})
+	})
+	s.reported.ring()
+}
+
+// followPause pauses or resumes a query, if it runs here, as the catalogue says.
+func (s *sharing) followPause(id string) {
+	s.pausing.Lock()
+	defer s.pausing.Unlock()
+	q, paused := s.engine.running(id), s.engine.state.Load().paused[id]
+	switch {
+	case q == nil || q.Paused() == paused:
+	case paused:
+		q.Pause()
+	default:
+		q.Resume()
+	}
+}
+
+// The first and the longest wait before a query that was interrupted starts again.
+const (
+	firstRetry   = 50 * time.Millisecond
+	longestRetry = 3 * time.Second
+)
+
+// keep runs a job's query until ctx ends, and starts it again from its last commit whenever it fails.
+func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
+	e, d := s.engine, j.definition
+	defer close(j.done)
+	defer func() {
+		s.retire(d.id)
+		arrived()
+	}()
+	var backoff time.Duration
+	for retry := firstRetry; s.awaitConfirmation(ctx, d); retry = min(2*retry, longestRetry) {
+		s.retire(d.id)
+		j.restored.Store(0)
+		q, err := e.start(ctx, d, kafka.QueryConfig{
+			Durable: true, Paused: true, AtLeastOnce: d.atLeastOnce, OnRestore: func(percent int) { j.restored.Store(int32(percent)) },
+		})
+		q.backoff = backoff
+		e.mu.Lock()
+		e.persistent[d.id] = q
+		e.mu.Unlock()
+		s.followPause(d.id)
+		arrived()
+		if s.reported.ring(); err == nil {
+			e.config.Logger.Info("started a query", "query", d.id)
+		}
+		select {
+		case <-q.Done():
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(q.startedAt) > longestRetry {
+			retry = firstRetry
+		}
+		wait := retry
+		if !errors.Is(q.Err(), kafka.ErrInterrupted) {
+			e.fail(q, q.Err())
+			backoff = q.nextBackoff(e.defaults)
+			wait = backoff
+			s.reported.ring()
+		}
+		if !pause(ctx, wait) {
+			return
+		}
+		arrived = e.runtime.Expect(e.state.Load().downstream(d.sink.Topic.Name))
+	}
+}
+
+// awaitConfirmation reports true once Kafka confirms that a query is this instance's. Starting it
+// fences whoever runs it, so an instance that has been frozen must not go by what it remembers.
+func (s *sharing) awaitConfirmation(ctx context.Context, d *definition) bool {
+	for {
+		roster, err := s.group.Confirm(ctx)
+		if err == nil && slices.Contains(s.share(s.engine.state.Load(), roster), d) {
+			return true
+		}
+		if !pause(ctx, 4*firstRetry) {
+			return false
+		}
+	}
+}
+
+// retire stops a query if it runs here, and keeps all that it has stored.
+func (s *sharing) retire(id string) {
+	e := s.engine
+	if q := e.running(id); q != nil {
+		q.Stop()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.persistent, id)
+	}
+}
+
+// pause waits, and reports false if ctx ends first.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-time.After(wait):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
