@@ -3,6 +3,7 @@ package joinmodel_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -13,7 +14,7 @@ import (
 	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
-// bench is an engine on a broker of its own, and a client that writes where it is told to.
+// bench is an engine on a broker, and a client that writes where it is told to.
 type bench struct {
 	*testing.T
 	options []kgo.Opt
@@ -26,11 +27,17 @@ func newBench(t *testing.T) bench {
 	kafka, err := broker.Start(broker.Config{})
 	b.must(err)
 	t.Cleanup(func() { b.must(kafka.Close()) })
-	b.options = kafka.ClientOptions()
-	b.engine, err = joiner.New(joiner.Config{ClientOptions: b.options, Embedded: true})
+	return benchOn(t, joiner.Config{ClientOptions: kafka.ClientOptions(), Embedded: true})
+}
+
+func benchOn(t *testing.T, config joiner.Config) bench {
+	b := bench{T: t, options: slices.Clip(config.ClientOptions)}
+	var err error
+	b.engine, err = joiner.New(config)
 	b.must(err)
 	t.Cleanup(b.engine.Close)
-	b.client, err = kgo.NewClient(append(kafka.ClientOptions(), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	b.must(b.engine.Restore(t.Context()))
+	b.client, err = kgo.NewClient(append(b.options, kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
 	b.must(err)
 	t.Cleanup(b.client.Close)
 	return b
@@ -47,6 +54,12 @@ func (b bench) exec(sql string) {
 	b.Helper()
 	_, err := b.engine.NewSession().Execute(b.Context(), joiner.Script{Text: sql})
 	b.must(err)
+}
+
+func (b bench) declare(j joinmodel.Join) {
+	b.Helper()
+	b.must(j.CreateTopics(b.Context(), b.client))
+	b.exec(j.Sources())
 }
 
 func (b bench) write(j joinmodel.Join, records ...joinmodel.Record) {
@@ -76,7 +89,7 @@ func eachJoin(t *testing.T, test func(bench, joinmodel.Join, *rand.Rand)) {
 			t.Run(fmt.Sprintf("%s %s on %d partitions, seed %d", j.Type, j.Kind, partitions, seed), func(t *testing.T) {
 				t.Parallel()
 				b := newBench(t)
-				b.exec(j.Sources())
+				b.declare(j)
 				test(b, j, rand.New(rand.NewPCG(uint64(seed), uint64(partitions))))
 			})
 		}
@@ -119,7 +132,8 @@ func TestNoRaceDecidesAMatch(t *testing.T) {
 func TestATableRowIsSeenThroughADerivedTable(t *testing.T) {
 	b := newBench(t)
 	j := joinmodel.Join{Name: "J", Kind: joinmodel.StreamTable, Type: joinmodel.LeftJoin, OnFK: true, Partitions: 4}
-	b.exec(j.Sources() + `
+	b.declare(j)
+	b.exec(`
 		CREATE TABLE once AS SELECT * FROM J_R;
 		CREATE TABLE twice AS SELECT * FROM once;
 		CREATE STREAM J AS SELECT l.fk, l.id AS l, r.id AS r FROM J_L l LEFT JOIN twice r ON l.fk = r.k;`)
@@ -138,7 +152,7 @@ func TestALargeBackfillMergesByTime(t *testing.T) {
 		{Name: "J", Kind: joinmodel.TableTable, Type: joinmodel.FullJoin, Partitions: 2},
 	} {
 		b := newBench(t)
-		b.exec(j.Sources())
+		b.declare(j)
 		records := j.Generate(rand.New(rand.NewPCG(2, 2)), 120_000, 500, joinmodel.Mess{Disorder: true, Misplaced: true})
 		b.write(j, records...)
 		b.exec(j.Query())
@@ -150,7 +164,7 @@ func TestALargeBackfillMergesByTime(t *testing.T) {
 func TestARoundWithManyResultsComesOutInOrder(t *testing.T) {
 	b := newBench(t)
 	j := joinmodel.Join{Name: "J", Kind: joinmodel.StreamStream, Type: joinmodel.InnerJoin, OnFK: true, Partitions: 4, Before: 9000, After: 9000, Grace: joinmodel.NoGrace}
-	b.exec(j.Sources())
+	b.declare(j)
 	records := j.Generate(rand.New(rand.NewPCG(3, 3)), 1600, 2, joinmodel.Mess{})
 	b.write(j, records...)
 	b.exec(j.Query())

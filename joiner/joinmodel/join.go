@@ -81,6 +81,16 @@ func Every(partitions int) []Join {
 // Topic returns the name of an input's topic, and of its stream or table.
 func (j Join) Topic(side Side) string { return j.Name + "_" + "LRT"[side:side+1] }
 
+// CreateTopics makes the inputs' topics. CREATE TABLE would make compacted ones, which refuse null keys.
+func (j Join) CreateTopics(ctx context.Context, client *kgo.Client) error {
+	for side := range j.sides() {
+		if _, err := kadm.NewClient(client).CreateTopic(ctx, int32(j.Partitions), -1, nil, j.Topic(side)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Sources returns the SQL that declares the inputs.
 func (j Join) Sources() string {
 	var sql strings.Builder
