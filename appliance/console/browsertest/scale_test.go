@@ -60,6 +60,8 @@ func TestPagesStaySmall(t *testing.T) {
 
 	p.visit("#/joins")
 	p.see(".chip", "999")
+	p.click("button", "older record")
+	p.see(".chip.stored", "")
 	small()
 
 	p.visit("#/sql")

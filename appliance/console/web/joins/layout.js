@@ -1,4 +1,5 @@
 // Where a timeline's parts go. All lengths are in rem.
+import { recordsAt } from "./report.js";
 
 /** @import { Explained, Report } from "./report.js" */
 /** @typedef {{record: Explained, label: string, x: number, y: number, width: number}} Chip x and y are its centre */
@@ -26,17 +27,17 @@ export function bandsOf({ inputs, records }) {
 /**
  * Places the records from left to right by time. A burst and an hour's silence must both be legible,
  * so the scale is not even: a gap grows with the logarithm of its time, and chips never overlap.
- * @param {Report} report
+ * @param {Explained[]} records
  * @param {ReturnType<typeof bandsOf>} bands
  * @param {number} room the width to fill
  */
-export function chipsOf(report, bands, room) {
+export function chipsOf(records, bands, room) {
   /** @type {Chip[]} */
   const chips = [];
   /** @type {Map<number, number>} */
   const laneEnds = new Map();
-  for (const record of report.records.toSorted((a, b) => a.time - b.time)) {
-    const letters = [...(record.joinKey ?? record.key ?? "null")];
+  for (const record of records.toSorted((a, b) => a.time - b.time)) {
+    const letters = [...(record.joinKey ?? (record.cause === "null-key" ? null : record.key) ?? "null")];
     const label = letters.length > LONGEST_LABEL ? `…${letters.slice(1 - LONGEST_LABEL).join("")}` : letters.join("");
     // Korean letters, and most others past this one, are twice as wide.
     const width = Math.max(1.7, 0.9 + LETTER * label.replace(/[\u2e80-\uffff]/g, "..").length);
@@ -51,6 +52,26 @@ export function chipsOf(report, bands, room) {
   const stretch = Math.min(Math.max(room / needed, 1), 6);
   for (const chip of chips) chip.x *= stretch;
   return { chips, width: Math.max(room, needed) };
+}
+
+/**
+ * Returns the newest records that fit a width together with their partners, so that no line leads out of sight.
+ * It keeps at least the last one that was processed.
+ * @param {Report} report
+ * @param {ReturnType<typeof bandsOf>} bands
+ * @param {number} room
+ */
+export function fitting(report, bands, room) {
+  const kept = new Set();
+  /** @type {Explained[]} */
+  let fits = [];
+  for (const record of report.records.toReversed()) {
+    for (const needed of [record, ...recordsAt(report, record, [...(record.met ?? []), ...(record.near ?? [])])]) kept.add(needed);
+    const more = report.records.filter((other) => kept.has(other));
+    if (fits.some(({ outcome }) => outcome !== "pending") && chipsOf(more, bands, room).width > room) break;
+    fits = more;
+  }
+  return fits;
 }
 
 /**

@@ -53,7 +53,7 @@ export function explanation(report, record, notes, choose) {
       h("strong", {}, record.cause ?? record.outcome), h("p", {}, message.charAt(0).toUpperCase() + message.slice(1))),
     notes.map((note) => h("p", { class: "muted" }, `Note: ${note}.`)),
     facts([["Time", time(record.time)], ["Key", data(record.key)], ["Joined on", record.joinKey !== record.key && data(record.joinKey)],
-      ["Value", data(record.value)], ["Met", partners(record.met)], ["Nearest", partners(record.near)]]),
+      ["Value", data(record.value && pretty(record.value, Infinity))], ["Met", partners(record.met)], ["Nearest", partners(record.near)]]),
     record.rows && h("section", { class: "stack tight" },
       h("h3", {}, `It is part of ${count(record.rowCount, "result")}`), record.rows.map((row) => code(visible(pretty(row, 36)), json))),
   ];

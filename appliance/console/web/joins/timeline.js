@@ -1,6 +1,7 @@
 import { fill, h, refill, svg } from "../lib/dom.js";
-import { time, visible } from "../lib/format.js";
-import { AXIS, bandsOf, chipsOf, extentOf, LANE } from "./layout.js";
+import { count, time, visible } from "../lib/format.js";
+import { button } from "../lib/widgets.js";
+import { AXIS, bandsOf, chipsOf, extentOf, fitting, LANE } from "./layout.js";
 import { idOf, lastProcessed, placeName, recordsAt, windowOf } from "./report.js";
 
 /** @import { Chip } from "./layout.js" */
@@ -14,7 +15,12 @@ export class Timeline {
   #titles = h("div", { class: "titles" });
   #plot = svg("svg", { role: "group", "aria-label": "Records by time. The left and right arrows move among them." });
   #scroller = h("div", { class: "scroller" }, this.#plot);
-  element = h("div", { class: "timeline card" }, this.#labels, this.#scroller, this.#titles);
+  #showsAll = false;
+  #more = button("", () => {
+    this.#showsAll = !this.#showsAll;
+    this.#redraw();
+  }, { class: "quiet more" });
+  element = h("div", { class: "timeline card" }, this.#labels, this.#scroller, this.#titles, this.#more);
   #choose;
   #redraw = () => {};
 
@@ -37,7 +43,12 @@ export class Timeline {
     const bands = bandsOf(report);
     const height = bands[bands.length - 1].bottom + AXIS;
     resize(this.#labels, LABELS_WIDTH, height);
-    const { chips, width } = chipsOf(report, bands, (this.#scroller.clientWidth - 1) / rem);
+    const room = (this.#scroller.clientWidth - 1) / rem;
+    const newest = fitting(report, bands, room);
+    const all = this.#showsAll || (chosen !== undefined && !newest.includes(chosen));
+    this.#more.hidden = newest.length === report.records.length || all !== this.#showsAll;
+    this.#more.textContent = all ? "Only the newest" : `Show ${count(report.records.length - newest.length, "older record")}`;
+    const { chips, width } = chipsOf(all ? report.records : newest, bands, room);
     resize(this.#plot, width, height);
 
     fill(this.#labels, bands.map(({ lanes }) => [...lanes].map(([partition, y]) => text(0, y, `p${partition}`))));
@@ -141,7 +152,8 @@ function links(report, chips, chosen) {
   const paths = new Map();
   /** @type {(one: Explained, other: Explained, kind: string) => void} */
   const link = (one, other, kind) => {
-    const [a, b] = /** @type {Chip[]} */ ([chipOf.get(one), chipOf.get(other)]).sort((a, b) => a.y - b.y);
+    const [a, b] = [one, other].flatMap((record) => chipOf.get(record) ?? []).sort((a, b) => a.y - b.y);
+    if (!b) return;
     const [from, to] = [a.y + CHIP_HEIGHT / 2, b.y - CHIP_HEIGHT / 2];
     const d = `M${a.x} ${from}C${a.x} ${(from + to) / 2} ${b.x} ${(from + to) / 2} ${b.x} ${to}`;
     paths.set(d, svg("path", { d, class: `link ${kind} ${chosen && (one === chosen || other === chosen) ? "strong" : ""}` }));
