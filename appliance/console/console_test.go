@@ -194,3 +194,29 @@ func TestOtherPagesAreKeptOut(t *testing.T) {
 		}
 	}
 }
+
+func TestSteppingAJoinOnApacheKafka(t *testing.T) {
+	name := fmt.Sprint("console-", time.Now().UnixNano())
+	s := start(t, appliance.Config{Brokers: []string{testenv.Kafka(t)}, ServiceID: name, RegistryAddr: appliance.Off})
+	s.sql(fmt.Sprintf(`
+		CREATE TABLE t (id INT PRIMARY KEY, v INT) WITH (kafka_topic='%[1]s-t', partitions=2, value_format='JSON');
+		CREATE STREAM s (k INT KEY, n INT) WITH (kafka_topic='%[1]s-s', partitions=2, value_format='JSON');
+		CREATE STREAM j WITH (kafka_topic='%[1]s-j') AS SELECT * FROM s JOIN t ON k = id;
+		PAUSE ALL;
+		INSERT INTO s VALUES (1, 1); INSERT INTO t VALUES (1, 1); INSERT INTO s VALUES (1, 2);`, name))
+	path := "/api/joins/" + s.Engine().Queries()[0].ID
+	for _, want := range []string{"missed pending pending", "missed stored pending", "missed stored matched"} {
+		if _, reply := s.call("POST", path+"/step", nil); string(reply) != "true\n" {
+			t.Fatalf("a step: %s", reply)
+		}
+		var report joiner.Report
+		s.get(path, &report)
+		var outcomes []string
+		for _, r := range report.Records {
+			outcomes = append(outcomes, r.Outcome)
+		}
+		if got := strings.Join(outcomes, " "); got != want {
+			t.Errorf("the records are %s; want %s", got, want)
+		}
+	}
+}

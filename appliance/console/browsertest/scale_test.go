@@ -61,13 +61,17 @@ func TestPagesStaySmall(t *testing.T) {
 	p.visit("#/joins")
 	p.see(".chip", "999")
 	p.click("button", "older record")
-	p.see(".chip.stored", "")
+	p.click(".chip.stored", "")
+	write(1000)
+	p.see(".badge", "held for the chosen record")
+	p.click("button", "Close")
+	p.seeNo(".badge", "held")
 	small()
 
 	p.visit("#/sql")
 	p.fill(".editor textarea", "SELECT * FROM orders;")
 	p.click("button", "Run all")
-	p.see(".results", "the last 1,000 of 150,000 rows")
+	p.see(".results", "the last 1,000 of 151,000 rows")
 	small()
 }
 

@@ -48,6 +48,7 @@ class JoinView {
   #picker = h("span");
   #status = h("span", { class: "row muted" });
   #errors = h("div");
+  #held = h("span", { class: "badge warn", hidden: true }, "held for the chosen record");
   #described = h("span", { class: "described" });
   #legend = h("div", { class: "row legend muted" });
   #state = h("div", { class: "halves" });
@@ -68,7 +69,7 @@ class JoinView {
       h("div", { class: "heading" }, this.#picker, this.#status, spacer(), this.#key, this.#toggle, this.#step),
       this.#errors,
       h("div", { class: "join grow" },
-        h("div", { class: "stack" }, h("div", { class: "heading" }, this.#described, spacer(), this.#legend), this.#timeline.element, this.#state), this.#detail),
+        h("div", { class: "stack" }, h("div", { class: "heading" }, this.#described, this.#held, spacer(), this.#legend), this.#timeline.element, this.#state), this.#detail),
     ];
   }
 
@@ -90,14 +91,16 @@ class JoinView {
     this.#step.disabled = query.state !== "PAUSED";
 
     const standing = JSON.stringify([this.#key.value, query.read, session.pipeline.sources.filter(({ name }) => query.sources.includes(name))]);
-    if (standing === this.#reported) return;
+    if (standing === this.#reported || (this.#chosen && !this.#held.hidden)) return;
     const request = ++this.#requests;
     const report = await recent(this.id, this.#key.value.trim(), this.#signal);
-    const chosen = this.#chosen && report.records.find((record) => idOf(record) === idOf(/** @type {Explained} */ (this.#chosen)));
-    // The picture holds still rather than lose the chosen record.
-    if (request !== this.#requests || (this.#chosen && !chosen)) return;
+    if (request !== this.#requests) return;
+    const byId = new Map(report.records.map((record) => [idOf(record), record]));
+    // While a record is chosen the picture may grow, but nothing leaves it.
+    this.#held.hidden = !this.#chosen || Boolean(this.#report?.records.every((record) => byId.has(idOf(record))));
+    if (!this.#held.hidden) return;
     [this.#report, this.#reported] = [report, standing];
-    this.#choose(chosen);
+    this.#choose(this.#chosen && byId.get(idOf(this.#chosen)));
   }
 
   /**
@@ -129,6 +132,7 @@ class JoinView {
   /** @param {Explained | undefined} record */
   #choose(record) {
     [this.#chosen, this.#notes] = [record, []];
+    if (!record) this.#held.hidden = true;
     this.#draw();
     if (record?.outcome === "untraced") attempt(this.#errors, () => this.#trace(record));
   }
