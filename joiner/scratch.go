@@ -17,19 +17,28 @@ const latestVersion = -1
 type scratchSchemas struct {
 	serde.Schemas
 	latest  map[string]sr.SubjectSchema
+	byID    map[int]sr.Schema
 	deleted map[string]bool
 	nextID  int
 }
 
 func newScratchSchemas(real serde.Schemas) *scratchSchemas {
 	// The ids count down from the top, so as not to meet the registry's own.
-	return &scratchSchemas{real, map[string]sr.SubjectSchema{}, map[string]bool{}, math.MaxInt32}
+	return &scratchSchemas{real, map[string]sr.SubjectSchema{}, map[int]sr.Schema{}, map[string]bool{}, math.MaxInt32}
 }
 
 func (s *scratchSchemas) RegisterSchema(_ context.Context, subject string, schema sr.Schema, _, _ int) (int, error) {
 	s.nextID--
 	s.latest[subject] = sr.SubjectSchema{Subject: subject, ID: s.nextID, Schema: schema}
+	s.byID[s.nextID] = schema
 	return s.nextID, nil
+}
+
+func (s *scratchSchemas) SchemaByID(ctx context.Context, id int) (sr.Schema, error) {
+	if schema, ok := s.byID[id]; ok {
+		return schema, nil
+	}
+	return s.Schemas.SchemaByID(ctx, id)
 }
 
 func (s *scratchSchemas) SchemaByVersion(ctx context.Context, subject string, version int) (sr.SubjectSchema, error) {

@@ -54,7 +54,9 @@ type topics struct {
 	engine *Engine
 	admin  *kadm.Client
 	trial  bool
-	known  map[string]*catalog.Topic // nil for one that is missing
+	// readOnly makes a trial send nothing that asks for a right to change the cluster.
+	readOnly bool
+	known    map[string]*catalog.Topic // nil for one that is missing
 	// record is that of the statement being planned, if it changes the catalogue.
 	record *record
 }
@@ -84,7 +86,7 @@ func (t *topics) find(ctx context.Context, name string) (*catalog.Topic, error) 
 		return topic, nil
 	}
 	topic, err := t.ask(ctx, name)
-	if err == nil && topic == nil && name == t.engine.log.topic {
+	if err == nil && topic == nil && name == t.engine.log.topic && !t.readOnly {
 		if err = t.engine.log.createTopic(ctx); err == nil {
 			topic, err = t.ask(ctx, name)
 		}
@@ -136,6 +138,10 @@ func (t *topics) refresh(ctx context.Context, source *catalog.Source) (*catalog.
 
 // create makes a topic and returns once it can be used.
 func (t *topics) create(ctx context.Context, topic catalog.Topic) error {
+	if t.readOnly {
+		t.known[topic.Name] = &topic
+		return nil
+	}
 	configs := map[string]*string{"cleanup.policy": &topic.CleanupPolicy}
 	if topic.RetentionMs != 0 {
 		configs["retention.ms"] = new(strconv.FormatInt(topic.RetentionMs, 10))

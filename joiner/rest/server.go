@@ -53,6 +53,7 @@ func NewHandler(engine *joiner.Engine, config Config) http.Handler {
 	post("/inserts-stream", h.insertsStream)
 	post("/close-query", h.closeQuery)
 	post("/why", h.why)
+	post("/doctor", h.doctor)
 	router.Handler(http.MethodGet, "/", http.RedirectHandler("/info", http.StatusTemporaryRedirect))
 	get("/info", h.info)
 	router.HandlerFunc(http.MethodGet, "/healthcheck", h.healthcheck)

@@ -31,3 +31,20 @@ func (c *Client) Why(ctx context.Context, name string, question joiner.Question)
 	err = c.call(ctx, http.MethodPost, "/why", marshal(whyRequest{name, question}), &answer)
 	return answer, err
 }
+
+func (h *handler) doctor(w http.ResponseWriter, r *http.Request) error {
+	return respond(w, r, func() (any, error) {
+		var checkup joiner.Checkup
+		if err := readJSON(w, r, &checkup); err != nil {
+			return nil, err
+		}
+		findings, err := h.engine.Doctor(r.Context(), checkup)
+		return append([]joiner.Diagnosis{}, findings...), err
+	})
+}
+
+// Doctor is joiner.Engine.Doctor on the server.
+func (c *Client) Doctor(ctx context.Context, checkup joiner.Checkup) (findings []joiner.Diagnosis, err error) {
+	err = c.call(ctx, http.MethodPost, "/doctor", marshal(checkup), &findings)
+	return findings, err
+}

@@ -59,6 +59,8 @@ type Fit struct {
 	Name string
 	// Fix is how to make the topic's producer agree with Java's; empty if it does.
 	Fix string
+
+	hashes uint // a bit for each partitioner that explains every key
 }
 
 // A changed count and a mix of clients have so many forms that a few keys would fit one by chance.
@@ -81,21 +83,22 @@ func (c *Census) explain() Fit {
 		return Fit{}
 	}
 	var fitting []partitioner
-	for _, p := range all {
+	var hashes uint
+	for i, p := range all {
 		if c.fits(p) {
-			fitting = append(fitting, p)
+			fitting, hashes = append(fitting, p), hashes|1<<i
 		}
 	}
 	if len(fitting) > 0 {
-		return fitOf(fitting)
+		return fitOf(fitting, hashes)
 	}
 	if c.size >= keysForChange {
 		for _, p := range all {
 			for old := count - 1; old > 0; old-- {
 				if c.fitsChange(p, old) {
 					return Fit{
-						fmt.Sprintf("%s with a changed partition count, from %d to %d", p.name, old, count),
-						joinFixes("copy the topic to a new one, so that old records move to where their keys now belong", p.fix),
+						Name: fmt.Sprintf("%s with a changed partition count, from %d to %d", p.name, old, count),
+						Fix:  joinFixes("copy the topic to a new one, so that old records move to where their keys now belong", p.fix),
 					}
 				}
 			}
@@ -105,23 +108,23 @@ func (c *Census) explain() Fit {
 		for i, p := range all {
 			for _, q := range all[i+1:] {
 				if c.fits(p, q) {
-					return Fit{fmt.Sprintf("a mix of %s and %s", p.name, q.name), joinFixes(p.fix, q.fix)}
+					return Fit{Name: fmt.Sprintf("a mix of %s and %s", p.name, q.name), Fix: joinFixes(p.fix, q.fix)}
 				}
 			}
 		}
 	}
 	if c.isEven() || c.spreadsAKey() {
-		return Fit{RoundRobin, fixKafkaGo + "; in another client, choose a murmur2 partitioner"}
+		return Fit{Name: nameRoundRobin, Fix: fixKafkaGo + "; in another client, choose a murmur2 partitioner"}
 	}
-	return Fit{Unknown, "let a murmur2 partitioner choose the partition from the key"}
+	return Fit{Name: nameUnknown, Fix: "let a murmur2 partitioner choose the partition from the key"}
 }
 
-func fitOf(fitting []partitioner) Fit {
-	fit := Fit{fitting[0].name, fitting[0].fix}
+func fitOf(fitting []partitioner, hashes uint) Fit {
+	fit := Fit{fitting[0].name, fitting[0].fix, hashes}
 	for _, other := range fitting[1:] {
 		// Java's needs no fix, and the two FNV-1a hashes have the same one.
 		if fit.Fix != "" && !strings.Contains(fit.Fix, other.fix) {
-			fit = Fit{fit.Name + " or " + other.name, joinFixes(fit.Fix, other.fix)}
+			fit = Fit{fit.Name + " or " + other.name, joinFixes(fit.Fix, other.fix), hashes}
 		}
 	}
 	return fit

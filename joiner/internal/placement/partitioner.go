@@ -18,12 +18,12 @@ type partitioner struct {
 
 // The names of the partitioners, as messages give them.
 const (
-	Java       = "Java's murmur2"
-	Librdkafka = "librdkafka's CRC32"
-	Sarama     = "sarama's FNV-1a (also kafka-go's Hash)"
-	Reference  = "the reference FNV-1a of sarama and kafka-go"
-	RoundRobin = "round robin (kafka-go's default)"
-	Unknown    = "no known partitioner"
+	nameJava       = "Java's murmur2"
+	nameLibrdkafka = "librdkafka's CRC32"
+	nameSarama     = "sarama's FNV-1a (also kafka-go's Hash)"
+	nameReference  = "the reference FNV-1a of sarama and kafka-go"
+	nameRoundRobin = "round robin (kafka-go's default)"
+	nameUnknown    = "no known partitioner"
 )
 
 const (
@@ -34,18 +34,23 @@ const (
 // partitioners lists the hashes, the commonest first.
 func partitioners() []partitioner {
 	return []partitioner{
-		{Java, "", new(task.Partitioner).Of},
-		{Librdkafka, "in librdkafka (confluent-kafka, kcat), set partitioner=murmur2_random", func(key []byte, partitions int) int32 {
+		{nameJava, "", new(task.Partitioner).Of},
+		{nameLibrdkafka, "in librdkafka (confluent-kafka, kcat), set partitioner=murmur2_random", func(key []byte, partitions int) int32 {
 			return int32(crc32.ChecksumIEEE(key) % uint32(partitions))
 		}},
-		{Sarama, fixFNV, func(key []byte, partitions int) int32 {
+		{nameSarama, fixFNV, func(key []byte, partitions int) int32 {
 			remainder := int32(fnv1a(key)) % int32(partitions)
 			return max(remainder, -remainder)
 		}},
-		{Reference, fixFNV, func(key []byte, partitions int) int32 {
+		{nameReference, fixFNV, func(key []byte, partitions int) int32 {
 			return int32(fnv1a(key)&0x7fffffff) % int32(partitions)
 		}},
 	}
+}
+
+// IsHome reports whether Java's partitioner puts a key in this partition.
+func IsHome(key []byte, partition int32, partitions int) bool {
+	return new(task.Partitioner).Of(key, partitions) == partition
 }
 
 func fnv1a(key []byte) uint32 {

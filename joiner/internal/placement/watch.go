@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
-	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
@@ -176,13 +175,13 @@ func (w *Watch) note(in *input, r *task.Record, partition int32, astray bool) {
 }
 
 // inferred returns a misplaced record that must lose rows, although its key was not seen twice:
-// because the other side is moved by murmur2, or has too many keys to remember and another partitioner.
+// because the other side is moved by murmur2, or follows another partitioner and there are too many keys to remember.
 func (g *group) inferred() *op.Fault {
 	for _, in := range g.inputs {
 		if in.firstAstray == nil {
 			continue
 		}
-		if g.moved || slices.ContainsFunc(g.inputs, func(other *input) bool { return other.forgot && g.disagree(in, other) }) {
+		if g.moved || slices.ContainsFunc(g.inputs, func(other *input) bool { return g.disagree(in, other) }) {
 			return in.firstAstray
 		}
 	}
@@ -190,12 +189,16 @@ func (g *group) inferred() *op.Fault {
 }
 
 func (g *group) disagree(a, b *input) bool {
-	fit := a.census.Fit().Name
-	if a == b {
-		return g.keepsKey && strings.Contains(fit, Java) && fit != Java // another producer, or count, has joined in
+	if !a.forgot && !b.forgot {
+		return false
 	}
-	other := b.census.Fit().Name
-	return a.census.size >= keysForChange && !strings.Contains(fit, other) && !strings.Contains(other, fit) || b.firstAstray == nil
+	own, other := a.census.Fit(), b.census.Fit()
+	if a == b {
+		return g.keepsKey && own.hashes == 0 && own.Name != nameUnknown // a mix of rules spreads keys
+	}
+	// A few keys fit some hash by chance, even if they follow a rule that is not known.
+	isSure := func(in *input) bool { return in.census.Fit().hashes != 0 && in.census.size >= keysForChange }
+	return b.census.size > 0 && own.hashes&other.hashes == 0 && (isSure(a) || isSure(b))
 }
 
 // tell raises the group's finding, and again when twice the keys give the partitioners other names.

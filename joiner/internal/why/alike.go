@@ -32,6 +32,16 @@ const (
 	letterCase
 )
 
+func (l layer) String() string {
+	return [...]string{
+		schemaHeader: "a schema's header", binaryNumber: "the type: a binary number against text, or another size",
+		connectWrapper: `Connect's "schema" and "payload"`, jsonObject: "a struct around the key", structText: "Connect's text for a struct",
+		quotes: "quotes", spaces: "spaces", numberForm: "the spelling of a number", letterCase: "letter case",
+	}[l]
+}
+
+func (s spelling) hasHeader() bool { return slices.Contains(s.layers, schemaHeader) }
+
 // speller reads bytes whose format may not be the declared one.
 type speller struct {
 	ctx    context.Context
@@ -62,6 +72,15 @@ func (s *speller) guess(data []byte) serde.Guess {
 		s.inVain++
 	}
 	return guess
+}
+
+// fields returns the members of a value, in whatever format that has names.
+func (s *speller) fields(value []byte) map[string]json.RawMessage {
+	fields := objectOf(s.guess(value).JSON)
+	if payload, wrapped := payloadOf(fields); wrapped {
+		return objectOf(payload)
+	}
+	return fields
 }
 
 // ofBytes spells a key that may be text, a binary number, or written with a schema.

@@ -95,7 +95,7 @@ func (r *record) faultText() string {
 }
 
 func (r *record) keylessAdvice() string {
-	for _, name := range slices.Sorted(maps.Keys(r.fields())) {
+	for _, name := range slices.Sorted(maps.Keys(r.input.speller.fields(r.Value))) {
 		if declares(r.input.Key.Columns, name) {
 			return fmt.Sprintf("Its value has a field %s: %s", name, r.input.rekeyAdvice(name))
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -105,6 +106,17 @@ func ordersAndCustomers(partitions int) string {
 }
 
 const enrich = "CREATE STREAM enriched AS SELECT o.cid AS cid, o.oid AS oid, c.name AS name FROM orders o LEFT JOIN customers c ON o.cid = c.id;"
+
+// createTopics makes topics that are not compacted, and so take null keys.
+func (h *harness) createTopics(partitions int, names ...string) {
+	h.check(must(h.admin().CreateTopics(h.ctx, int32(partitions), 1, nil, names...)).Error())
+}
+
+func (h *harness) admin() *kadm.Client {
+	client := must(kgo.NewClient(h.appliance.ClientOptions()...))
+	h.Cleanup(client.Close)
+	return kadm.NewClient(client)
+}
 
 // null stands for absent bytes.
 const null = "<null>"

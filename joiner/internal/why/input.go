@@ -177,6 +177,11 @@ func (in *input) adopt(raw []*kgo.Record, history *task.History) (records []*rec
 	slices.SortFunc(raw, func(a, b *kgo.Record) int { return cmp.Compare(a.Offset, b.Offset) })
 	for i, scanned := range in.scanner.Scan(nil, raw) {
 		r := &record{Record: scanned, input: in, partition: raw[i].Partition}
+		if in.Value.Format.UsesRegistry() { // a replay would wait for a registry that is away
+			if _, err := in.value.Decode(in.row, r.Value); errors.Is(err, serde.ErrUnavailable) {
+				return nil, err
+			}
+		}
 		switch r.keys, err = in.keysOf(r.Key, r.Value); {
 		case err != nil:
 			return nil, err

@@ -3,7 +3,6 @@ package why
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,7 +52,7 @@ func (x *nearIndex) add(r *record) {
 	if r.keyText != nil || !r.input.keyed {
 		return
 	}
-	fields := r.fields()
+	fields := r.input.speller.fields(r.Value)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		// A number in some other field would match too often by chance.
 		if text := fields[name]; declares(r.input.Key.Columns, name) || text[0] == '"' {
@@ -61,15 +60,6 @@ func (x *nearIndex) add(r *record) {
 			x.keyless[core] = append(x.keyless[core], nearRecord{record: r, field: name})
 		}
 	}
-}
-
-// fields returns the members of a record's value, in whatever format that has names.
-func (r *record) fields() map[string]json.RawMessage {
-	fields := objectOf(r.input.speller.guess(r.Value).JSON)
-	if payload, wrapped := payloadOf(fields); wrapped {
-		return objectOf(payload)
-	}
-	return fields
 }
 
 // shownAlike bounds the near misses that a message names, and lookedAt those that are considered.

@@ -51,7 +51,7 @@ func (r *replay) probed() *plan.Query {
 		return &plan.Query{Root: r.probe(kept.Input)}
 	}
 	copied := &plan.Query{Root: watched(r.probe(r.Plan.Root), r.result)}
-	if r.Writes {
+	if r.writes {
 		copied.Sink = r.Plan.Sink
 	}
 	return copied
@@ -61,7 +61,7 @@ func (r *replay) probe(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Source:
 		copied := *n
-		copied.Detour = n.Detour && !r.AsKsqlDB
+		copied.Detour = n.Detour && !r.asKsqlDB
 		return watched(&copied, func(*op.Event) { r.origin = []*record{r.current} })
 	case *plan.Join:
 		return r.probeJoin(n)

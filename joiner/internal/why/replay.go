@@ -99,7 +99,7 @@ func runReplay(ctx context.Context, job *Job, inputs []*input) (*replay, error) 
 func (r *replay) run(graph *task.Graph, record *record) error {
 	r.current, r.carried = record, r.carried[:0]
 	one := record.Record
-	if r.AsKsqlDB {
+	if r.asKsqlDB {
 		one.Home = record.partition % int32(record.input.Partitions)
 	}
 	return graph.Run([]task.Batch{{Input: record.input.number, Partition: record.partition, Records: []task.Record{one}}}, r.emit)
@@ -148,7 +148,7 @@ func merge(inputs []*input, history *task.History) (turns []turn) {
 }
 
 func (r *replay) emit(output *task.Output) error {
-	if r.Writes {
+	if r.writes {
 		for record := range output.Records {
 			r.written = append(r.written, copyOf(record))
 		}

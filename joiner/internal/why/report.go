@@ -8,7 +8,7 @@ type Question struct {
 	Key string `json:"key,omitempty"`
 	// Record picks one record.
 	Record *Place `json:"record,omitempty"`
-	// All lists every recent record in Report.Records, and not only examples.
+	// All lists every recent record in Report.Records, with the older table rows that they met.
 	All bool `json:"all,omitempty"`
 	// Partners also lists the older records that the listed ones met or just missed, up to Recent of them.
 	Partners bool `json:"partners,omitempty"`

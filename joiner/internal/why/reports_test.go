@@ -40,7 +40,7 @@ func TestWhyFollowsTheOrderOfWritingAndNotOnlyTimestamps(t *testing.T) {
 
 func TestWhyATableWithoutKeysIsEmpty(t *testing.T) {
 	h := newHarness(t)
-	h.exec("CREATE STREAM raw (id STRING)" + with("customers", 1)) // a table's own topic is compacted, and refuses null keys
+	h.createTopics(1, "customers")
 	h.exec(ordersAndCustomers(1) + enrich)
 	h.put("customers", null, `{"id":"c1","name":"Ana"}`, 1000)
 	h.put("orders", "c1", `{"oid":"o1"}`, 2000)

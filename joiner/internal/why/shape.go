@@ -128,8 +128,16 @@ func typeOf(text json.RawMessage) row.Type {
 		}
 		return row.StructType(fields...)
 	}
+	var items []json.RawMessage
 	n, err := strconv.ParseInt(string(text), 10, 64)
+	_, floatErr := strconv.ParseFloat(string(text), 64)
 	switch {
+	case json.Unmarshal(text, &items) == nil && len(items) > 0:
+		return row.ArrayType(typeOf(items[0]))
+	case string(text) == "true", string(text) == "false":
+		return row.Boolean.Type()
+	case err != nil && floatErr == nil:
+		return row.Double.Type()
 	case err != nil:
 		return row.String.Type()
 	case n == int64(int32(n)):
@@ -162,6 +170,29 @@ func base64Number(columns []row.Field, object []byte) string {
 			}
 		} else if (column.Type.Kind == row.Decimal || column.Type.Kind == row.Double) && isBase64(text) {
 			return column.Name
+		}
+	}
+	return ""
+}
+
+// connectDecimal returns the name of a field that Connect's schema calls a decimal, and that the payload has in base64.
+func connectDecimal(schema, payload json.RawMessage) string {
+	var described struct {
+		Name, Field string
+		Fields      []json.RawMessage
+	}
+	if json.Unmarshal(schema, &described) != nil {
+		return ""
+	}
+	if described.Field != "" {
+		payload = objectOf(payload)[described.Field]
+	}
+	if described.Name == "org.apache.kafka.connect.data.Decimal" && isBase64(payload) {
+		return described.Field
+	}
+	for _, field := range described.Fields {
+		if name := connectDecimal(field, payload); name != "" {
+			return name
 		}
 	}
 	return ""

@@ -32,8 +32,11 @@ func (r *replay) report(q Question) Report {
 	for _, j := range r.joins {
 		report.Joins = append(report.Joins, j.describe())
 	}
-	picked := 0
+	picked, partners := 0, r.olderPartners(q)
 	for _, t := range slices.Backward(r.records) {
+		if partners[t.record] {
+			report.Records = append(report.Records, t.export(r.judge(t.record)))
+		}
 		if !t.picked {
 			continue
 		}
@@ -57,6 +60,19 @@ func (r *replay) report(q Question) Report {
 	report.Findings = append(r.findings, r.shapeFindings()...)
 	report.Notes = r.notes(q, picked, len(report.Records))
 	return report
+}
+
+// olderPartners returns the table rows that recent records met, for a list of all, which would otherwise lack them.
+func (r *replay) olderPartners(q Question) map[*record]bool {
+	partners := map[*record]bool{}
+	for _, t := range slices.Backward(r.records) {
+		for _, met := range t.met {
+			if q.All && !met.picked && met.input.lookedUp && len(partners) < cmp.Or(q.Recent, DefaultRecent) {
+				partners[met] = true
+			}
+		}
+	}
+	return partners
 }
 
 // count takes records from the newest to the oldest.

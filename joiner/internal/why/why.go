@@ -36,10 +36,9 @@ type Job struct {
 	// Derived names the inputs that other queries write.
 	Derived      []string
 	OnePartition bool
-	// AsKsqlDB leaves misplaced keys where they are.
-	AsKsqlDB bool
-	// Writes makes a replay encode the sink's records.
-	Writes bool
+
+	asKsqlDB bool // misplaced keys stay where they are
+	writes   bool // a replay encodes the sink's records
 }
 
 // Check returns what is wrong with a question.
