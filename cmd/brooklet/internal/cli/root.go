@@ -60,6 +60,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newConsumeCommand(),
 		newDemoCommand(),
+		newDoctorCommand(),
 		newGroupsCommand(),
 		newProduceCommand(),
 		newResetCommand(),
@@ -69,6 +70,7 @@ func newRoot() *cobra.Command {
 		newTestCommand(),
 		newTopicsCommand(),
 		newVersionCommand(),
+		newWhyCommand(),
 	)
 	return root
 }
