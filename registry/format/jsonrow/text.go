@@ -2,7 +2,7 @@ package jsonrow
 
 import (
 	"bytes"
-	"encoding/json"
+	"slices"
 
 	"github.com/go-faster/jx"
 
@@ -12,11 +12,23 @@ import (
 // Compact appends one JSON value without its white space. Numbers keep their spelling.
 func Compact(dst, text []byte) ([]byte, error) {
 	text = trim(text)
-	out := bytes.NewBuffer(dst)
-	if json.Compact(out, text) != nil {
+	if !jx.Valid(text) {
 		return nil, syntaxError(text)
 	}
-	return out.Bytes(), nil
+	// encoding/json's Compact would scan it again, and slowly.
+	dst = slices.Grow(dst, len(text))
+	copied, inString := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case c == '\\':
+			i++
+		case c <= ' ' && !inString:
+			dst, copied = append(dst, text[copied:i]...), i+1
+		}
+	}
+	return append(dst, text[copied:]...), nil
 }
 
 // appendAsText appends what a STRING column holds for a valid JSON value: an object as

@@ -73,6 +73,8 @@ func read(d *jx.Decoder, depth int) (v *Value, err error) {
 			return err
 		})
 	case jx.Object:
+		const usualMembers = 8
+		v.Members = make([]Member, 0, usualMembers)
 		err = d.Obj(func(d *jx.Decoder, key string) error {
 			item, err := read(d, depth+1)
 			v.Set(strings.ToValidUTF8(key, "\uFFFD"), item)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,6 +83,9 @@ func codecs(ctx context.Context, schemas serde.Schemas, topic string, keyFormat,
 	}
 	return key, value, err
 }
+
+// collectRarely is for commands that make much garbage and keep little, where the default collects all the time.
+func collectRarely() { debug.SetGCPercent(400) }
 
 // completing offers the shell names from the cluster, for a command's first argument.
 func (e *endpoints) completing(list func(context.Context, cluster) []string) cobra.CompletionFunc {

@@ -49,6 +49,7 @@ func (o *consumeOptions) run(cmd *cobra.Command, args []string) error {
 		return errors.New("a group chooses its members' partitions: leave out --group or --partition")
 	}
 	o.Topic, o.Out = args[0], render.Output{To: cmd.OutOrStdout(), Format: *o.format}
+	collectRarely()
 	ctx := cmd.Context()
 	return o.withKafka(ctx, func(c cluster) error {
 		schemas, err := o.schemas()

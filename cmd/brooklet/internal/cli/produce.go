@@ -82,6 +82,7 @@ func (o *produceOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer done()
+	collectRarely()
 	ctx := cmd.Context()
 	return o.withKafka(ctx, func(c cluster) error {
 		schemas, err := o.schemas()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/remote"
@@ -69,10 +70,11 @@ func schemasSubcommand(cmd *cobra.Command, fewest, most int, run func(r schemasR
 
 // result prints value as a line of JSON, or else the text.
 func (r schemasRun) result(value any, text string, args ...any) error {
+	text = render.Text(fmt.Sprintf(text, args...))
 	if r.json {
-		text, args = "%s", []any{registry.CompactJSON(value)}
+		text = string(render.AppendJSON(nil, []byte(registry.CompactJSON(value))))
 	}
-	_, err := fmt.Fprintf(r.OutOrStdout(), text+"\n", args...)
+	_, err := fmt.Fprintln(r.OutOrStdout(), text)
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
+	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 )
 
 type testOptions struct {
@@ -132,7 +133,11 @@ func (o *testOptions) load(paths []string) ([]sqltest.Test, error) {
 
 func (o *testOptions) print(w io.Writer, result sqltest.Result) error {
 	if o.json {
-		return json.NewEncoder(w).Encode(result)
+		line, err := json.Marshal(result)
+		if err == nil {
+			_, err = w.Write(append(render.AppendJSON(nil, line), '\n'))
+		}
+		return err
 	}
 	if result.Status == sqltest.Pass && len(result.Findings) == 0 && !o.verbose {
 		return nil
@@ -144,6 +149,6 @@ func (o *testOptions) print(w io.Writer, result sqltest.Result) error {
 	for _, finding := range result.Findings {
 		text += "    finding: " + finding + "\n"
 	}
-	_, err := io.WriteString(w, text)
+	_, err := io.WriteString(w, render.Text(text))
 	return err
 }

@@ -85,7 +85,7 @@ func appendNumber(dst []byte, cell string, kind row.Kind, decimalComma bool) ([]
 // parseTemporal returns the number that schemas store for a date or a time. Digits alone may
 // be a spreadsheet's count of days, seconds, or 20250331, so only a TIMESTAMP's milliseconds pass.
 func parseTemporal(cell string, kind row.Kind) (int64, error) {
-	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
+	if n, ok := parseInteger(cell); ok {
 		if kind != row.Timestamp || n < 1e11 || n >= 1e13 {
 			return 0, fmt.Errorf("the number %s could mean several times: write a date as 2025-03-31, and a time as 14:30:00", cell)
 		}
@@ -108,18 +108,38 @@ func parseTemporal(cell string, kind row.Kind) (int64, error) {
 	return t.UnixMilli() / millisPerDay, nil
 }
 
+// parseInteger spares the making of an error for each date.
+func parseInteger(text string) (n int64, ok bool) {
+	if strings.LastIndexAny(text, "-/.:") > 0 {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil
+}
+
 // ParseTime reads milliseconds since 1970, or a date with its year first and perhaps a time.
 // That is in UTC unless it has an offset. Other orders of day and month are ambiguous.
 func ParseTime(text string) (time.Time, error) {
-	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
+	if millis, ok := parseInteger(text); ok {
 		return time.UnixMilli(millis), nil
 	}
 	spaced := strings.Replace(text, "T", " ", 1)
-	for _, clock := range []string{" 15:04:05Z07:00", " 15:04:05", "", " 15:04", " 15:04Z07:00", " 15:04:05 Z07:00", " 3:04:05 PM", " 3:04 PM"} {
-		for _, date := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "2006. 1. 2."} {
-			if t, err := time.Parse(date+clock, spaced); err == nil {
-				return t, nil
-			}
+	date := "2006-1-2"
+	switch afterYear := spaced[min(len("2006"), len(spaced)):]; {
+	case strings.HasPrefix(afterYear, "/"):
+		date = "2006/1/2"
+	case strings.HasPrefix(afterYear, ". "): // as Korean spreadsheets write it
+		date, spaced = "2006. 1. 2", strings.TrimSuffix(spaced, ".")
+	case strings.HasPrefix(afterYear, "."):
+		date = "2006.1.2"
+	}
+	clocks := []string{" 15:04:05", " 15:04:05Z07:00", " 15:04", " 15:04Z07:00", " 15:04:05 Z07:00", " 3:04:05 PM", " 3:04 PM"}
+	if !strings.Contains(text, ":") {
+		clocks = []string{""}
+	}
+	for _, clock := range clocks {
+		if t, err := time.Parse(date+clock, spaced); err == nil {
+			return t, nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a date with its year first, such as 2025-03-31 or 2025-03-31T14:30:00+09:00", text)

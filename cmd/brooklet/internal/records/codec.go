@@ -154,8 +154,8 @@ func (c *Codec) encode(ctx context.Context, d datum, headers []kgo.RecordHeader)
 	case d.format == Schema || d.format == Auto && c.latest != 0:
 		return c.encodeWith(ctx, c.latest, d.json)
 	case c.byNumber[d.format] != nil:
-		if d.format != Double && bytes.ContainsAny(d.json, ".eE") {
-			return nil, fmt.Errorf("%s is not a whole number", format.Excerpt(d.json))
+		if d.format != Double && bytes.ContainsAny(d.json, ".eE") { // which the converter would cut off
+			return nil, fmt.Errorf("%s is not a whole number", format.Excerpt(bytes.Trim(d.json, `"`)))
 		}
 		return c.byNumber[d.format].FromJSON(ctx, d.json)
 	}

@@ -38,7 +38,8 @@ type sheet struct {
 type column struct {
 	row.Field        // with no type if the schema does not have it
 	member    []byte // its name as JSON, with the colon
-	required  bool   // text that the schema must have, so an empty cell is "" and not absent
+	// For text, an empty cell is absent, or "" if the schema requires the field. The first such cell tells.
+	required, known bool
 }
 
 func newCSVReader(text io.Reader, separator rune) *csv.Reader {
@@ -181,27 +182,37 @@ func (s *sheet) row(cells []string) ([]byte, error) {
 	}
 	var absent []*column
 	for i := range s.columns {
-		if c := &s.columns[i]; cells[i] == "" && c.Type.Kind == row.String && !c.required {
+		if c := &s.columns[i]; cells[i] == "" && c.Type.Kind == row.String && !c.known {
 			absent = append(absent, c)
 		}
 	}
-	if absent == nil || s.fits(object) {
+	if absent == nil {
 		return object, nil
 	}
-	// Find out which of them the schema insists on. Later rows need not ask again.
+	s.learnRequired(absent, cells)
+	return s.build(cells)
+}
+
+// learnRequired asks the schema which of these empty cells it can do without. A row that is bad anyway teaches nothing.
+func (s *sheet) learnRequired(empty []*column, cells []string) {
 	fits := func() bool {
-		object, _ := s.build(cells)
+		object, _ := s.build(cells) // it has been built once already
 		return s.fits(object)
 	}
-	for _, c := range absent {
+	if fits() {
+		for _, c := range empty {
+			c.known = true
+		}
+		return
+	}
+	for _, c := range empty {
 		c.required = true
 	}
 	mended := fits()
-	for _, c := range absent {
+	for _, c := range empty {
 		c.required = false
-		c.required = mended && !fits()
+		c.required, c.known = mended && !fits(), mended
 	}
-	return s.build(cells)
 }
 
 func (s *sheet) build(cells []string) (object []byte, err error) {

@@ -63,7 +63,7 @@ func (p *Producer) Run(ctx context.Context, options []kgo.Opt, in Input) error {
 		}
 		if ctx.Err() != nil || out.failed.Load() {
 			if result.stoppedAt = e.place(); ctx.Err() != nil {
-				result.cause = fmt.Errorf("interrupted: %w", ctx.Err())
+				result.cause = fmt.Errorf("interrupted (%w)", ctx.Err())
 			}
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -51,7 +52,7 @@ func newTable(columns []string, limit int, live bool) *table {
 }
 
 func (t *table) newCell(text string, number bool) cell {
-	if isPlainASCII(text) {
+	if utf8.RuneCountInString(text) == len(text) {
 		return cell{text, len(text), number}
 	}
 	return cell{text, t.ruler.StringWidth(text), number}

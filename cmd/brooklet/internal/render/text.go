@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
 // Line returns text as one line that is safe on a terminal: control characters become escapes such as \n and \x1b.
@@ -21,7 +23,7 @@ func Line(text string) string { return escape(text, "") }
 func Text(text string) string { return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
 
 func escape(text, kept string) string {
-	if isPlainASCII(text) {
+	if isHarmless(text) {
 		return text
 	}
 	var b strings.Builder
@@ -40,7 +42,7 @@ func escape(text, kept string) string {
 
 // AppendJSON appends compact JSON with the same meaning, but with no character that a terminal acts on.
 func AppendJSON(dst, value []byte) []byte {
-	if isPlainASCII(value) {
+	if isHarmless(row.ViewString(value).Text()) {
 		return append(dst, value...)
 	}
 	for _, r := range string(value) {
@@ -58,13 +60,14 @@ func isHazard(r rune) bool {
 	return unicode.IsControl(r) || 0x2028 <= r && r <= 0x202e || 0x2066 <= r && r <= 0x2069
 }
 
-func isPlainASCII[T string | []byte](text T) bool {
+// isHarmless is a quick test for text that needs no escapes: in UTF-8, every hazard begins with one of these bytes.
+func isHarmless(text string) bool {
 	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
+		if c := text[i]; c < ' ' || c == 0x7f || c == 0xc2 || c == 0xe2 {
 			return false
 		}
 	}
-	return true
+	return utf8.ValidString(text)
 }
 
 // Width returns the number of columns of the terminal that w writes to, or 0 if it is none.

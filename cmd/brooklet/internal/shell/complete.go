@@ -103,6 +103,8 @@ func (n *names) after(start, statement string) []string {
 	switch lastWord(strings.TrimRightFunc(start, unicode.IsSpace)) {
 	case "FROM", "JOIN", "INTO":
 		return append(all, "BEGINNING")
+	case "DESCRIBE":
+		return append(all, "STREAMS", "TABLES", "FUNCTION", "CONNECTOR")
 	case "TERMINATE", "PAUSE", "RESUME":
 		return append(n.queries, "ALL")
 	case "FUNCTION":

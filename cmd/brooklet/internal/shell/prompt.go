@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reeflective/readline"
 
@@ -92,6 +93,7 @@ func newEditor(past *history, known func() *names) *readline.Shell {
 	for name, value := range map[string]any{
 		"completion-ignore-case": true, "menu-complete-display-prefix": true, "enable-bracketed-paste": true,
 		"convert-meta": false, "input-meta": true, "output-meta": true, // or Korean letters count as Alt keys
+		"cursor-position-probe": false, // it loses the keys that arrive together with its answer
 	} {
 		_ = editor.Config.Set(name, value) // it has no way to fail
 	}
@@ -101,6 +103,7 @@ func newEditor(past *history, known func() *names) *readline.Shell {
 			_ = editor.Config.Bind("emacs", keys, action, false)
 		}
 	}
+	keepCursorAfterWideLetters(editor)
 	editor.Prompt.Primary(func() string { return prompt })
 	editor.History.Add("history", past)
 	editor.PasteTransformer = render.Text
@@ -115,4 +118,17 @@ func newEditor(past *history, known func() *names) *readline.Shell {
 		return completions
 	}
 	return editor
+}
+
+// keepCursorAfterWideLetters mends the editor's self-insert, which moves the cursor by a
+// letter's width in cells, and so jumps over the next character after a Korean one.
+func keepCursorAfterWideLetters(editor *readline.Shell) {
+	insert := editor.Keymap.Commands()["self-insert"]
+	editor.Keymap.Register(map[string]func(){"self-insert": func() {
+		following := editor.Line().Len() - editor.Cursor().Pos()
+		insert()
+		if editor.Keys.Caller()[0] > unicode.MaxASCII {
+			editor.Cursor().Set(editor.Line().Len() - following)
+		}
+	}})
 }
