@@ -23,7 +23,7 @@ type terminal struct {
 func newTerminal(t *testing.T, variables map[string]string, command string) *terminal {
 	term := &terminal{T: t, socket: filepath.Join(t.TempDir(), "s")}
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
-	client := exec.CommandContext(ctx, testenv.Tool(t, "tmux"), "-S", term.socket, "-f", os.DevNull, "-u", "-C", "new", "-x", "70", "-y", "60", command)
+	client := exec.CommandContext(ctx, testenv.Tool(t, "tmux"), "-S", term.socket, "-f", os.DevNull, "-u", "-C", "new", "-x", "70", "-y", "10", command)
 	client.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "SHELL=sh", "INPUTRC="+os.DevNull)
 	for name, value := range variables {
 		client.Env = append(client.Env, name+"="+value)
@@ -82,11 +82,13 @@ func TestPromptInATerminal(t *testing.T) {
 	variables["BROOKLET_HISTORY"] = filepath.Join(t.TempDir(), "history")
 	term := newTerminal(t, variables, "brooklet sql; echo status $?; cat")
 	term.press("ksql>")
-	term.press("Stream created\nksql>", "CREATE STREAM people (name STRING, n INT) WITH", "Enter",
-		"(kafka_topic='p', value_format='JSON', partitions=1);", "Enter")
+	// A line wraps, and the screen scrolls, with nothing above it drawn over.
+	const create = "CREATE STREAM people (name STRING, n INT) WITH (kafka_topic='p', value_format='JSON',"
+	term.press("to leave.\nksql> "+create[:64]+"\n"+create[64:]+"\n      partitions=1\n      );\nStream created\nksql>",
+		create, "Enter", "partitions=1", "Enter", ");", "Enter")
 
 	// Go up a line, and type Korean in the middle of it.
-	term.press("ksql> INSERT INTO people VALUES ('김하늘',\n      7)", "INSERT INTO people VALUES ('',", "Enter", "7)", "Up", "C-e", "Left", "Left", "김하늘")
+	term.press("Stream created\nksql> INSERT INTO people VALUES ('김하늘',\n      7)", "INSERT INTO people VALUES ('',", "Enter", "7)", "Up", "C-e", "Left", "Left", "김하늘")
 	term.press("7);\nksql>", "Down", "C-e", ";", "Enter")
 
 	term.press("ksql> select * from people", "select * from peo", "Tab")

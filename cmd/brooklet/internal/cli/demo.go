@@ -109,7 +109,7 @@ func (o *demoOptions) play(cmd *cobra.Command, a *appliance.Appliance) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return feed.Run(ctx, o.rate) })
+	group.Go(func() error { return feed.Run(ctx, o.rate, int(o.rows)) })
 	session := shell.New(client, render.Output{To: cmd.OutOrStdout(), Format: *o.format}, cmd.ErrOrStderr())
 	err = session.Run(ctx, joiner.Script{Text: query + ";"})
 	stop()

@@ -80,7 +80,7 @@ func Scenarios() []Scenario {
 }
 
 func orderBeforeSignUp(s *shop) {
-	if !s.unlucky() {
+	if !s.loses() {
 		s.addOrder(s.regular())
 		return
 	}
@@ -98,7 +98,7 @@ func orderWithRetypedKey(s *shop) {
 
 func orderWithPayment(s *shop) {
 	method, delay := s.pick([]string{"card", "wallet"}), 1+s.random.IntN(8)
-	if s.unlucky() {
+	if s.loses() {
 		method, delay = "transfer", 15+s.random.IntN(16)
 	}
 	s.addOrder(s.regular()).at = s.now.Add(-time.Duration(delay) * time.Second)
@@ -112,6 +112,6 @@ func importByCRC32(s *shop) {
 }
 
 func orderSometimesAsJSON(s *shop) {
-	fromKiosk := s.unlucky()
+	fromKiosk := s.loses()
 	s.addOrder(s.regular()).raw = fromKiosk
 }

@@ -23,6 +23,7 @@ type shop struct {
 	random                     *rand.Rand
 	now                        time.Time
 	lastOrder, lastCustomer    int
+	lost                       int // orders that the join will not give
 	names, cities, merchandise []string
 	outbox                     []record
 }
@@ -39,6 +40,15 @@ func newShop(seed uint64) *shop {
 
 // unlucky reports whether the next order has the planted problem. The first few never do.
 func (s *shop) unlucky() bool { return s.lastOrder > 1002 && s.random.IntN(7) == 0 }
+
+// loses is unlucky for a problem that keeps the order out of the join.
+func (s *shop) loses() bool {
+	if !s.unlucky() {
+		return false
+	}
+	s.lost++
+	return true
+}
 
 func (s *shop) pick(words []string) string { return words[s.random.IntN(len(words))] }
 
