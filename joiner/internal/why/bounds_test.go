@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
 )
@@ -115,4 +116,36 @@ func TestWhyOverHTTP(t *testing.T) {
 			t.Errorf("want an error with %q, got %v", c.want, err)
 		}
 	}
+}
+
+func TestWhyAfterARestart(t *testing.T) {
+	config := appliance.Config{DataDir: t.TempDir()}
+	h := harnessWith(t, config)
+	h.exec("UNSET 'auto.offset.reset';" + ordersAndCustomers(1))
+	h.put("orders", "c1", "{}", 1000)
+	h.exec(enrich)
+	h.put("orders", "c1", "{}", 2000)
+	h.put("customers", "c1", `{"name":"Ana"}`, 3000)
+	h.check(h.appliance.Close())
+
+	h = harnessWith(t, config)
+	h.put("orders", "c1", "{}", 4000)
+	h.wantCause("enriched", "orders:0:0", "before-start", "began at offset 1")
+	h.wantCause("enriched", "orders:0:1", "key-arrived-later")
+	h.wantCause("enriched", "orders:0:2", "")
+	mentions(t, h.why("enriched", joiner.Question{}).String(), "before a restart")
+}
+
+func TestWhyOfAJoinOnWindowedKeys(t *testing.T) {
+	h := newHarness(t)
+	h.exec(`CREATE STREAM a (k STRING KEY, n INT) WITH (KAFKA_TOPIC='a', VALUE_FORMAT='JSON', PARTITIONS=1, WINDOW_TYPE='TUMBLING', WINDOW_SIZE='1 SECOND');
+		CREATE STREAM b (k STRING KEY, m INT) WITH (KAFKA_TOPIC='b', VALUE_FORMAT='JSON', PARTITIONS=1, WINDOW_TYPE='TUMBLING', WINDOW_SIZE='1 SECOND');
+		CREATE STREAM ab AS SELECT a.k, n, m FROM a JOIN b WITHIN 1 SECOND ON a.k = b.k;`)
+	const first, second = "k\x00\x00\x00\x00\x00\x00\x00\x00", "k\x00\x00\x00\x00\x00\x00\x03\xe8"
+	h.put("a", first, "{}", 1)
+	h.put("a", second, "{}", 2)
+	h.put("b", first, "{}", 3)
+	h.put("b", first, "{}", 5000)
+	h.wantCause("ab", "a:0:0", "")
+	h.wantCause("ab", "a:0:1", "no-such-key", "in the window that starts at 1000")
 }

@@ -164,6 +164,9 @@ func (a *arrival) misplaced(there *arrival) verdict {
 func (r *replay) noSuchKey(a *arrival) verdict {
 	other := a.side.other
 	v := because(NoSuchKey, nil, "%s has no key %s", other.name(), quoted(*a.text))
+	if a.side.join.Window != plan.Unwindowed {
+		v.message += " in the window that starts at " + timeText(a.keyWindow.Start)
+	}
 	for _, in := range other.inputs {
 		switch {
 		case in.partial:

@@ -29,8 +29,10 @@ type harness struct {
 	session   *joiner.Session
 }
 
-func newHarness(t testing.TB) *harness {
-	a := must(appliance.Start(appliance.Config{}))
+func newHarness(t testing.TB) *harness { return harnessWith(t, appliance.Config{}) }
+
+func harnessWith(t testing.TB, config appliance.Config) *harness {
+	a := must(appliance.Start(config))
 	t.Cleanup(func() { a.Close() })
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)

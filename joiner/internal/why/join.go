@@ -46,6 +46,7 @@ type arrival struct {
 	time      int64
 	key       string  // as the join compares it
 	text      *string // the same for people; nil if it is null
+	keyWindow op.Window
 	deleted   bool
 
 	partner *arrival // the last that it was joined with
@@ -97,7 +98,7 @@ func (r *replay) arrive(s *side, partition int32, e *op.Event) int {
 	}
 	a := &arrival{
 		side: s, origin: r.origin, number: len(r.arrivals), until: math.MaxInt, partition: partition, time: e.Time,
-		key: string(key), text: textOf(e.Row[s.slot], s.column.Type), deleted: e.Change == op.Delete,
+		key: string(key), text: textOf(e.Row[s.slot], s.column.Type), keyWindow: e.Window, deleted: e.Change == op.Delete,
 	}
 	r.arrivals, s.byKey[a.key] = append(r.arrivals, a), append(s.byKey[a.key], a)
 	j.streamTimes[partition] = max(j.streamTimes[partition], e.Time)

@@ -131,7 +131,7 @@ func (job *Job) trace(ctx context.Context, inputs []*input, q Question) (*replay
 		if err != nil {
 			return nil, err
 		}
-		needed := r.neededKeys()
+		needed := r.neededKeys(q)
 		deep := slices.DeleteFunc(slices.Clone(inputs), func(in *input) bool { return !in.needsSearch(q, needed) })
 		if len(deep) == 0 || pass > len(r.joins) || pass > 0 && maps.Equal(needed, searched) {
 			return r, nil
@@ -187,9 +187,12 @@ func (in *input) pick(q Question, asked []*record) {
 	}
 }
 
-// neededKeys returns the cores of the keys that the picked records are joined on.
-func (r *replay) neededKeys() map[string]bool {
+// neededKeys returns the cores of the keys that are asked about, or that the picked records are joined on.
+func (r *replay) neededKeys(q Question) map[string]bool {
 	cores := map[string]bool{}
+	if q.Key != "" {
+		cores[spell(q.Key).core] = true
+	}
 	for _, record := range r.records {
 		for _, a := range record.arrivals {
 			if record.picked && a.text != nil {
