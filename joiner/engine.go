@@ -122,7 +122,7 @@ func New(config Config) (*Engine, error) {
 	e.runtime, err = kafka.New(kafka.Config{
 		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog, Changelogs: config.Shared,
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
-		TopicPrefix: OwnPrefix(config.ServiceID), OnePartition: config.OnePartition, WinsTies: e.winsTies,
+		TopicPrefix: OwnPrefix(config.ServiceID), OnePartition: config.OnePartition, WinsTies: e.winsTies, Embedded: config.Embedded,
 	})
 	if err != nil {
 		e.file.close()

@@ -22,7 +22,7 @@ type Cursor = kafka.Cursor
 func (e *Engine) Unread(ctx context.Context, topic string, at *Cursor) ([]*kgo.Record, error) {
 	records, err := e.runtime.Unread(ctx, topic, at)
 	if err != nil {
-		return nil, fmt.Errorf("read the topic %s: %w", topic, err)
+		return records, fmt.Errorf("read the topic %s: %w", topic, err)
 	}
 	return records, nil
 }

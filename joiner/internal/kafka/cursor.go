@@ -14,13 +14,13 @@ import (
 type Cursor struct {
 	// Next holds, by partition, the first offset that has not been read.
 	Next []int64
-
-	topicID [16]byte
+	// TopicID changes when the topic is deleted and made again.
+	TopicID [16]byte
 }
 
 // Unread returns a topic's committed records from a cursor to its present end, partition by
 // partition, and moves the cursor. It never waits for records. A topic that was deleted and
-// made again is read from its start.
+// made again is read from its start. With an error come the records that the cursor has passed.
 func (rt *Runtime) Unread(ctx context.Context, topic string, at *Cursor) (records []*kgo.Record, err error) {
 	ends, err := rt.cluster.ends(ctx, []string{topic})
 	if err != nil {
@@ -30,10 +30,10 @@ func (rt *Runtime) Unread(ctx context.Context, topic string, at *Cursor) (record
 	if err != nil {
 		return nil, err
 	}
-	if at.topicID != id && at.topicID != ([16]byte{}) {
+	if at.TopicID != id && at.TopicID != ([16]byte{}) {
 		at.Next = nil
 	}
-	at.topicID, at.Next = id, append(at.Next, make([]int64, max(len(ends[topic])-len(at.Next), 0))...)
+	at.TopicID, at.Next = id, append(at.Next, make([]int64, max(len(ends[topic])-len(at.Next), 0))...)
 	for partition, end := range ends[topic] {
 		scan := func() error {
 			return rt.cluster.scan(ctx, rt.cluster.client, topic, int32(partition), at.Next[partition], end, committed, func(r *kgo.Record) error {
@@ -49,7 +49,7 @@ func (rt *Runtime) Unread(ctx context.Context, topic string, at *Cursor) (record
 			}
 		}
 		if err != nil {
-			return nil, err
+			return records, err
 		}
 		at.Next[partition] = max(at.Next[partition], end)
 	}

@@ -52,7 +52,17 @@ type inserts struct {
 // A record with no timestamp gets the current time. Queries merge inputs by time, so where a tie
 // with the previous call could reverse the order of writing, it waits for the next millisecond.
 func (rt *Runtime) Produce(ctx context.Context, topic string, partitions int, records ...*kgo.Record) error {
-	client, err := rt.inserts.prepare(rt, topic, partitions, records)
+	if err := rt.inserts.prepare(rt, topic, partitions, records); err != nil {
+		return err
+	}
+	if rt.config.Embedded && len(records) == 1 {
+		if written, err := rt.cluster.produceOne(ctx, records[0]); err != nil {
+			return fmt.Errorf("write to %s: %w", topic, err)
+		} else if written {
+			return nil
+		}
+	}
+	client, err := rt.inserts.producer(rt, topic)
 	if err != nil {
 		return err
 	}
@@ -65,9 +75,13 @@ func (rt *Runtime) Produce(ctx context.Context, topic string, partitions int, re
 	return nil
 }
 
-func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []*kgo.Record) (client *kgo.Client, err error) {
+// prepare places and stamps records.
+func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []*kgo.Record) error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if in.closed {
+		return ErrClosed
+	}
 	for i, record := range records {
 		switch record.Topic = topic; {
 		case partitions == 0:
@@ -85,6 +99,12 @@ func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []
 			in.topic, in.partition, in.time = topic, record.Partition, record.Timestamp.UnixMilli()
 		}
 	}
+	return nil
+}
+
+func (in *inserts) producer(rt *Runtime, topic string) (client *kgo.Client, err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
 	if in.closed {
 		return nil, ErrClosed
 	}

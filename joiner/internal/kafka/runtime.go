@@ -31,6 +31,8 @@ type Config struct {
 	Codecs        *serde.Codecs
 	// TopicPrefix starts the name of each internal topic; the query's id follows it.
 	TopicPrefix string
+	// Embedded says that the broker is in this process.
+	Embedded bool
 	// WinsTies reports whether, at equal times, every query takes one topic's records before another's. It may be nil.
 	WinsTies func(first, second string) bool
 	// OnePartition reads and writes only partition 0 of every topic.
