@@ -16,7 +16,7 @@ import (
 
 // unread holds the records of a topic that no ASSERT has taken yet.
 type unread struct {
-	cursor  cursor
+	cursor  joiner.Cursor
 	records []*kgo.Record
 }
 
@@ -68,9 +68,9 @@ func (r *scriptRun) catchUp(ctx context.Context, source joiner.Source) (*unread,
 		u = new(unread)
 		r.unread[source.Topic] = u
 	}
-	topicID := u.cursor.topicID
-	records, err := r.kafka.read(ctx, source.Topic, &u.cursor)
-	if topicID != u.cursor.topicID {
+	topicID := u.cursor.TopicID
+	records, err := r.engine.Unread(ctx, source.Topic, &u.cursor)
+	if topicID != u.cursor.TopicID {
 		u.records = nil
 	}
 	u.records = append(u.records, records...)

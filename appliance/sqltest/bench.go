@@ -124,8 +124,8 @@ func (b *bench) prepare(ctx context.Context, topics []topic) error {
 				return err
 			}
 		}
-		err := errors.Join(
-			b.kafka.create(ctx, t.Name, cmp.Or(t.Partitions, 1)),
+		_, err := b.engine.EnsureTopic(ctx, t.Name, cmp.Or(t.Partitions, 1))
+		err = errors.Join(err,
 			b.declareSchema(t.Name+"-key", t.KeyFormat, t.KeySchema, t.KeySchemaID, t.KeySchemaReferences),
 			b.declareSchema(t.Name+"-value", t.ValueFormat, t.ValueSchema, t.ValueSchemaID, t.ValueSchemaReferences))
 		if err != nil {

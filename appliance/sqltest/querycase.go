@@ -219,7 +219,7 @@ func (r *queryRun) recordInserts(ctx context.Context, b *bench) (err error) {
 		if strings.HasSuffix(source.Topic, "ksql_processing_log") {
 			continue // its topic is made on first use
 		}
-		if r.written[source.Topic], err = b.kafka.read(ctx, source.Topic, new(cursor)); err != nil {
+		if r.written[source.Topic], err = b.engine.Unread(ctx, source.Topic, new(joiner.Cursor)); err != nil {
 			return err
 		}
 	}
@@ -236,7 +236,7 @@ func (r *queryRun) runQuery(ctx context.Context, b *bench, i int) error {
 		if err := r.feed(ctx, b, query); err != nil {
 			return err
 		}
-		records, err := b.kafka.read(ctx, query.SinkTopic, new(cursor))
+		records, err := b.engine.Unread(ctx, query.SinkTopic, new(joiner.Cursor))
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package sqltest
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,10 +103,7 @@ func (c *codec) encode(ctx context.Context, r record) (*kgo.Record, error) {
 		return nil, fmt.Errorf("the input %s does not fit %s: %w", r, c.source.Name, err)
 	}
 	if r.Window != nil {
-		if strings.EqualFold(r.Window.Type, "session") {
-			encoded.Key = binary.BigEndian.AppendUint64(encoded.Key, uint64(r.Window.End))
-		}
-		encoded.Key = binary.BigEndian.AppendUint64(encoded.Key, uint64(r.Window.Start))
+		encoded.Key = joiner.Window{Type: strings.ToUpper(r.Window.Type)}.Append(encoded.Key, r.Window.Start, r.Window.End)
 	}
 	if r.Timestamp != nil {
 		encoded.Timestamp = time.UnixMilli(*r.Timestamp)
@@ -138,22 +134,14 @@ func (c *codec) decode(ctx context.Context, encoded *kgo.Record) (r record, err 
 
 // splitWindow takes the window off the end of a key, if the source's keys have one.
 func splitWindow(key []byte, declared joiner.Window) ([]byte, *window, error) {
-	const timeBytes = 8
 	if declared.Type == "" || key == nil {
 		return key, nil, nil
 	}
-	w, length := &window{Type: "time"}, timeBytes
+	key, start, end, err := declared.Cut(key)
 	if declared.Type == "SESSION" {
-		w.Type, length = "session", 2*timeBytes
+		return key, &window{start, end, "session"}, err
 	}
-	if len(key) < length {
-		return nil, nil, errors.New("its key is too short to hold a window")
-	}
-	w.Start = int64(binary.BigEndian.Uint64(key[len(key)-timeBytes:]))
-	if w.End = w.Start + declared.Size.Milliseconds(); w.Type == "session" {
-		w.End = int64(binary.BigEndian.Uint64(key[len(key)-length:]))
-	}
-	return key[:len(key)-length], w, nil
+	return key, &window{start, end, "time"}, err
 }
 
 // produce writes copies of records, which are all of one source.

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/appliance"
+	"github.com/brooklet-dev/brooklet/joiner"
 )
 
 const (
@@ -204,7 +205,7 @@ func (r *restRun) checkOutputs(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("an output cannot be read: %w", err)
 		}
-		records, err := r.kafka.read(ctx, topic, new(cursor))
+		records, err := r.engine.Unread(ctx, topic, new(joiner.Cursor))
 		if err != nil {
 			return err
 		}

@@ -27,12 +27,12 @@ func (rt *Runtime) Ledger(topic string) *Ledger { return &Ledger{runtime: rt, to
 
 // Read returns the entries from a number on.
 func (l *Ledger) Read(ctx context.Context, from int64) (entries [][]byte, err error) {
-	cursor := Cursor{append([]int64(nil), l.cursor.Next...), l.cursor.topicID}
+	cursor := Cursor{append([]int64(nil), l.cursor.Next...), l.cursor.TopicID}
 	records, err := l.runtime.Unread(ctx, l.topic, &cursor)
 	if err != nil {
 		return nil, fmt.Errorf("read the command topic: %w", err)
 	}
-	if len(l.entries) > 0 && cursor.topicID != l.cursor.topicID {
+	if len(l.entries) > 0 && cursor.TopicID != l.cursor.TopicID {
 		return nil, fmt.Errorf("the command topic %s has been deleted and made again: restart this instance", l.topic)
 	}
 	for _, record := range records {
