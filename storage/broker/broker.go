@@ -192,7 +192,7 @@ func (b *Broker) ClientOptions() []kgo.Opt {
 		kgo.SeedBrokers(b.inProcessEndpoint().String()),
 		kgo.Dialer(b.Dial),
 		kgo.ProducerLinger(0),
-		kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerBatchCompression(), // none; kgo writes to a list of codecs, so clients could not share one
 		kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.HeartbeatInterval(100 * time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 5 * time.Millisecond }),
