@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -42,6 +43,7 @@ type Appliance struct {
 	replica  *replica.Replica // set if the registry lives on a real cluster
 	schemas  serde.Schemas
 	engine   *joiner.Engine
+	restored atomic.Bool // the engine has resumed its queries
 
 	registryURL, ksqlURL, consoleURL string
 
@@ -82,6 +84,9 @@ func (a *Appliance) startKafka() error {
 	}
 	if a.registry != nil {
 		config.Validate = a.registry.CheckRecord
+	}
+	if a.dir != nil && !isOff(a.config.KsqlAddr) {
+		config.Hold = a.holdQueries
 	}
 	a.broker, err = broker.Start(config)
 	if errors.Is(err, broker.ErrAddrInUse) {
@@ -136,6 +141,7 @@ func (a *Appliance) startEngine() (err error) {
 		a.engine.Close()
 		return err
 	}
+	a.restored.Store(true)
 	a.ksqlURL, err = a.serve(Ksql, a.config.KsqlAddr, func() http.Handler {
 		return ksqlrest.NewHandler(a.engine, ksqlrest.Config{Version: a.config.Version})
 	})

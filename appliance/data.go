@@ -115,6 +115,14 @@ func (a *Appliance) openDB(name string) (*bbolt.DB, error) {
 	return db, err
 }
 
+// holdQueries keeps the broker from compacting away records that a query may have to read again.
+func (a *Appliance) holdQueries(topic string) (release func(), ok bool) {
+	if !a.restored.Load() {
+		return nil, false
+	}
+	return a.engine.Hold(topic)
+}
+
 // DataDir returns the data directory in use, or "" if nothing is kept.
 func (a *Appliance) DataDir() string {
 	if a.dir == nil {

@@ -202,9 +202,7 @@ func (e *Engine) enact(ctx context.Context, c *change) (err error) {
 	for _, id := range direct(c.pause) {
 		e.running(id).Pause()
 	}
-	for _, id := range direct(c.resume) {
-		e.running(id).Resume()
-	}
+	e.resume(direct(c.resume))
 	for _, source := range []*catalog.Source{c.put, c.drop} {
 		if source != nil {
 			e.dropView(source.Name)

@@ -3,6 +3,7 @@ package joiner
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // Restore reads the stored catalogue and resumes its queries. An engine that stores its
@@ -41,11 +42,7 @@ func (e *Engine) restore(ctx context.Context) (last *change, err error) {
 	for _, d := range direct {
 		_ = e.startPersistent(ctx, d, true) // the query keeps the error
 	}
-	for _, d := range direct {
-		if !s.paused[d.id] {
-			e.running(d.id).Resume()
-		}
-	}
+	e.resume(where(s.queryIDs(), func(id string) bool { return !s.paused[id] && !e.shared.assigns(s.query(id)) }))
 	return last, ctx.Err()
 }
 
@@ -107,4 +104,24 @@ func (r *request) redo(ctx context.Context, sql string) error {
 		_, err = r.dispatch(ctx, sql, statement)
 	}
 	return err
+}
+
+// holdWait bounds the wait for the queries on a topic to commit.
+const holdWait = 5 * time.Second
+
+// Hold makes it safe to compact a topic until release is called: after a crash, no query will
+// need the records that go. It reports false if that cannot be done now.
+func (e *Engine) Hold(topic string) (release func(), ok bool) {
+	e.changing.Lock() // no query may start meanwhile
+	ctx, cancel := context.WithTimeout(e.ctx, holdWait)
+	defer cancel()
+	releaseQueries, ok := e.runtime.Hold(ctx, topic)
+	if !ok {
+		e.changing.Unlock()
+		return nil, false
+	}
+	return func() {
+		releaseQueries()
+		e.changing.Unlock()
+	}, true
 }

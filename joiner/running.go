@@ -139,6 +139,10 @@ func (e *Engine) fail(q *running, err error) {
 	e.log.reportFailure(q.definition, err)
 }
 
+func (e *Engine) resume(ids []string) {
+	e.runtime.Resume(each(ids, func(id string) *kafka.Query { return e.running(id).Query }))
+}
+
 func (e *Engine) stopPersistent(id string) {
 	q := e.running(id)
 	e.mu.Lock()

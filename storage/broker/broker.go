@@ -53,6 +53,9 @@ type Config struct {
 	// the record's batch. A schema id that travels in a header is put in front of data.
 	// It is called from many goroutines, may block, and must not keep data.
 	Validate func(topic string, isKey bool, data []byte) error
+	// Hold, if set, is called before a topic is compacted, and release afterwards. If it reports
+	// false, the compaction waits for the cleaner's next look. It may use the broker.
+	Hold func(topic string) (release func(), ok bool)
 	// Intercept, if set, sees each request that comes through the port.
 	Intercept Interceptor
 	// Logger receives refused input, repairs and failures. The default discards them.

@@ -159,6 +159,13 @@ func (p *partition) compactionDue(s *settings, info *kfake.PartitionInfo, now ti
 
 // compact has kfake compact one topic, by showing it the policy for just that long.
 func (b *Broker) compact(t *topic, now time.Time) error {
+	if b.cfg.Hold != nil {
+		release, ok := b.cfg.Hold(t.name)
+		if !ok {
+			return nil
+		}
+		defer release()
+	}
 	b.gate.Lock()
 	defer b.gate.Unlock()
 	s := t.settings.Load()

@@ -175,6 +175,14 @@ func (s *State) Checkpoint(changes []Chunk, keep int, also func(*bbolt.Tx) error
 	})
 }
 
+// Spill is Checkpoint for a state that need not survive: it only moves tables to a file, which is the same at each call.
+func (s *State) Spill(db *bbolt.DB, keep int) error {
+	if s.file == nil {
+		s.file = &file{db: db}
+	}
+	return s.Checkpoint(nil, keep, func(*bbolt.Tx) error { return nil })
+}
+
 func (t *Table) journal(tx *bbolt.Tx, chunk Chunk) error {
 	if t.disk.journal == 0 {
 		t.disk.journal = t.store.state.file.newPart()

@@ -9,6 +9,7 @@ package state
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/maphash"
 	"math"
 	"strings"
@@ -52,6 +53,14 @@ func (s *State) Memory() (bytes int) {
 		bytes += t.memory()
 	}
 	return bytes
+}
+
+// Release releases every store, and returns their failures.
+func (s *State) Release() (err error) {
+	for _, store := range s.stores {
+		err = errors.Join(err, store.Release())
+	}
+	return err
 }
 
 // Store is the state of one task.

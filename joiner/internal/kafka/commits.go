@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -27,6 +27,7 @@ type commits struct {
 	query     *Query
 	path      string
 	file      *bbolt.DB
+	scratch   *bbolt.DB // in place of file, once a query that does not commit has spilled
 	journal   *journal
 	changelog *changelog
 
@@ -98,11 +99,7 @@ func (c *commits) restore(ctx context.Context) (cut, error) {
 	if c.journal, err = openJournal(ctx, q, c.file); err != nil || saved == nil {
 		return nil, err
 	}
-	furthest := saved.Cut
-	if c.replaying() {
-		furthest = c.journal.replay[len(c.journal.replay)-1]
-	}
-	if err = c.fits(ctx, saved.TopicIDs, furthest); !errors.Is(err, errMisfit) {
+	if err = c.fits(ctx, saved.TopicIDs, saved.Cut); !errors.Is(err, errMisfit) {
 		return saved.Cut, err
 	}
 	q.runtime.config.Logger.Warn("a query starts again from the beginning, and will repeat its results", "query", q.id, "reason", err)
@@ -133,8 +130,15 @@ func (c *commits) fits(ctx context.Context, ids map[string][16]byte, reached cut
 		if known[source.Topic].id != ids[source.Topic] || input >= len(reached) {
 			return fmt.Errorf("%w: topic %s has been deleted and made again", errMisfit, source.Topic)
 		}
-		for partition, offset := range reached[input] {
-			if end := ends.at(source.Topic, int32(partition)); end < offset {
+	}
+	return q.shortInput(reached, ends)
+}
+
+// shortInput names a partition that ends before a cut, if there is one.
+func (q *Query) shortInput(reached cut, ends offsets) error {
+	for input, source := range task.Inputs(q.config.Plan) {
+		for partition := 0; input < len(reached) && partition < len(reached[input]); partition++ {
+			if end, offset := ends.at(source.Topic, int32(partition)), reached[input][partition]; end < offset {
 				return fmt.Errorf("%w: %s[%d] ends at %d, before offset %d", errMisfit, source.Topic, partition, end, offset)
 			}
 		}
@@ -150,12 +154,13 @@ func (c *commits) openFile() (saved *progress, err error) {
 		q.state.Track()
 		return nil, nil
 	}
-	// Without NoFreelistSync, each round's journal entry would write the whole list of free pages.
+	// Without NoFreelistSync, each checkpoint would write the whole list of free pages.
 	if c.file, err = dir.OpenDB(queryFile(q.config.Storage), &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType}); err != nil {
 		return nil, err
 	}
 	c.path = c.file.Path()
 	err = task.Guard(func() (err error) {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // bbolt reads through a memory map
 		if q.state, err = state.Open(c.file); err != nil {
 			return err
 		}
@@ -174,19 +179,13 @@ func (c *commits) openFile() (saved *progress, err error) {
 
 func (c *commits) emptyFile() error {
 	if c.file != nil {
-		if err := errors.Join(c.file.Close(), c.removeFile()); err != nil {
+		c.journal.close()
+		if err := errors.Join(c.file.Close(), c.query.runtime.removeFiles(c.query.config.Storage)); err != nil {
 			return err
 		}
 	}
 	_, err := c.openFile()
 	return err
-}
-
-func (c *commits) removeFile() error {
-	if err := os.Remove(c.path); c.path != "" && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 func (c *commits) close() {
@@ -196,6 +195,8 @@ func (c *commits) close() {
 	if c.changelog != nil {
 		c.changelog.close()
 	}
+	c.journal.close()
+	c.removeScratch()
 	if c.file != nil {
 		_ = c.file.Close() // every commit has been synced
 	}
@@ -232,6 +233,9 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 	}
 	memory, changed := q.state.Memory(), q.state.Changed()
 	keep := q.runtime.share(q, memory)
+	if keep < memory && !c.active() {
+		return c.spill(keep)
+	}
 	if keep < memory || c.unstored && (time.Since(c.stored) >= checkpointInterval || changed+c.unsavedSize > changeLimit) {
 		return c.commit(ctx, keep)
 	}
@@ -303,33 +307,3 @@ func (c *commits) progress() progress {
 	}
 	return p
 }
-
-// share notes a query's memory, and returns how much of it may stay. When the total is over the
-// budget, the largest query gives up half. The budget is halved, since Go lets its heap double.
-func (rt *Runtime) share(q *Query, memory int) (keep int) {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	if q.memory = memory; rt.config.StateMemory == 0 || q.commits.path == "" {
-		return math.MaxInt
-	}
-	total, largest := 0, q
-	for _, other := range rt.queries {
-		if other.commits.path == "" {
-			continue
-		}
-		if total += other.memory; other.memory > largest.memory {
-			largest = other
-		}
-	}
-	switch {
-	case total <= rt.config.StateMemory/2 || largest.memory < smallestSpill:
-	case largest == q:
-		return memory / 2
-	default:
-		largest.nudge()
-	}
-	return math.MaxInt
-}
-
-// smallestSpill keeps a tiny budget from writing a run for every round.
-const smallestSpill = 256 << 10

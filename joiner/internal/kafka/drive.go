@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/state"
 )
 
 func (q *Query) run(ctx context.Context) {
@@ -52,6 +53,10 @@ func (q *Query) release() {
 		q.reader.client.Close()
 	}
 	q.exchanges.close()
+	if q.graph != nil {
+		// A task that failed may have left a read of the file open, which closing it would wait for.
+		_ = q.graph.WithState((*state.State).Release)
+	}
 	q.commits.close()
 }
 
@@ -65,6 +70,9 @@ func (q *Query) drive(ctx context.Context) error {
 			return err
 		}
 		if err := q.advanceIfAsked(ctx); err != nil {
+			return err
+		}
+		if err := q.holdIfAsked(ctx); err != nil {
 			return err
 		}
 		q.runtime.mu.Lock()

@@ -1,10 +1,14 @@
 package kafka
 
 import (
+	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.etcd.io/bbolt"
@@ -20,76 +24,182 @@ import (
 // checkpoint and runs the same rounds, which give the same results in the same order. All but
 // the last round's are known to be written. Of the last, it skips as many, in each partition,
 // as it finds there under its own producer ids.
+//
+// The file is a line of JSON for each entry. Like the broker's log, it is not synced, which
+// would cost each round two waits for the disk. After a power cut either may be ahead, so an
+// entry counts only as far as the topics bear it out.
 type journal struct {
 	query *Query
-	file  *bbolt.DB
+	file  *os.File
 
-	replay []cut // rounds to run again; this belongs to the query's goroutine
+	replay []replayed // this belongs to the query's goroutine
 
 	// These belong to the writer.
-	unwritten []cut // rounds since the last entry
-	last      journalEntry
-	entries   uint64
-	ends      []int64 // by partition of the sink, past the query's last result
-	skip      []int64 // by partition, the results of the last entry's round that are there already
+	checkpoint uint64
+	stale      bool    // the file holds entries from before the checkpoint
+	unwritten  []cut   // rounds since the last entry
+	producers  []int64 // those that the file names for its last round
+	ends       []int64 // by partition of the sink, past the query's last result
+	skip       []int64 // by partition, the results of the last rounds that are there already
+}
+
+// replayed is a round to run again.
+type replayed struct {
+	cut    cut
+	origin origin
 }
 
 type journalEntry struct {
-	Cuts []cut // the rounds that gave no results, then one that did
+	Checkpoint uint64 // the one that it follows
+	// Cuts are the rounds that gave no results, then one that did. An entry without any adds a producer to the one before.
+	Cuts []cut `json:",omitempty"`
 	// That round's results come at or after these offsets, from these producers.
-	Ends      []int64
+	Ends      []int64 `json:",omitempty"`
 	Producers []int64
 }
 
+// journalBucket, in the query's bbolt file, counts the checkpoints.
 const journalBucket = "journal"
 
-func openJournal(ctx context.Context, q *Query, file *bbolt.DB) (*journal, error) {
+// journalOf names the journal that goes with a query's bbolt file.
+func journalOf(file string) string { return strings.TrimSuffix(file, ".db") + ".journal" }
+
+// openJournal makes the query write through a journal, unless it has no sink.
+func openJournal(ctx context.Context, q *Query, db *bbolt.DB) (*journal, error) {
 	sink := q.config.Plan.Sink
 	if sink == nil {
 		return nil, nil
 	}
-	j := &journal{query: q, file: file}
-	err := file.View(func(tx *bbolt.Tx) error {
-		bucket := tx.Bucket([]byte(journalBucket))
-		if bucket == nil {
-			return nil
+	j := &journal{query: q, skip: make([]int64, sink.Partitions)}
+	err := storage.View(db, func(tx *bbolt.Tx) error {
+		if bucket := tx.Bucket([]byte(journalBucket)); bucket != nil {
+			j.checkpoint = bucket.Sequence()
 		}
-		return bucket.ForEach(func(_, text []byte) error {
-			j.last = journalEntry{}
-			err := json.Unmarshal(text, &j.last)
-			j.replay, j.entries = append(j.replay, j.last.Cuts...), j.entries+1
-			return err
-		})
+		return nil
 	})
 	if err != nil {
-		return nil, storage.Damaged(file.Path(), err)
+		return nil, err
 	}
 	// Not the last stable offsets: somebody's open transaction must not hide the query's results.
 	ends, err := q.runtime.cluster.highWatermarks(ctx, sink.Topic)
 	if err != nil {
 		return nil, err
 	}
-	j.ends, j.skip = append(ends, make([]int64, max(sink.Partitions-len(ends), 0))...), make([]int64, sink.Partitions)
+	j.ends = append(ends, make([]int64, max(sink.Partitions-len(ends), 0))...)
+	path := journalOf(db.Path())
+	if err := j.recover(ctx, path); err != nil {
+		return nil, err
+	}
+	if j.file, err = os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err != nil {
+		return nil, storage.Explain(err)
+	}
 	q.writer.sink = j
-	for partition, from := range j.last.Ends[:min(len(j.last.Ends), sink.Partitions)] {
-		err := q.runtime.cluster.scan(ctx, q.reader.client, sink.Topic, int32(partition), from, j.ends[partition], uncommitted, func(r *kgo.Record) error {
-			if slices.Contains(j.last.Producers, r.ProducerID) {
+	return j, nil
+}
+
+// recover finds the rounds to run again, and leaves only those in the file.
+func (j *journal) recover(ctx context.Context, path string) error {
+	q := j.query
+	text, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return storage.Explain(err)
+	}
+	entries := parseJournal(text, j.checkpoint)
+	if j.stale = len(entries) == 0; j.stale {
+		return nil
+	}
+	inputEnds, err := q.runtime.cluster.ends(ctx, q.topics)
+	if err != nil {
+		return err
+	}
+	entries = borneOut(entries, j.ends, func(c cut) bool { return q.shortInput(c, inputEnds) == nil })
+	text = nil
+	for i, entry := range entries {
+		origin := written
+		if text = entry.appendLine(text); i == len(entries)-1 {
+			origin, j.producers = partlyWritten, entry.Producers
+		}
+		for _, c := range entry.Cuts {
+			j.replay = append(j.replay, replayed{c, origin})
+		}
+	}
+	if err := storage.WriteFile(path, text); err != nil {
+		return err
+	}
+	return j.countWritten(ctx, entries[len(entries)-1])
+}
+
+// parseJournal returns the entries that follow a checkpoint, up to the first line that is torn.
+func parseJournal(text []byte, checkpoint uint64) (entries []journalEntry) {
+	for line := range bytes.Lines(text) {
+		var entry journalEntry
+		if json.Unmarshal(line, &entry) != nil || entry.Checkpoint != checkpoint {
+			break
+		}
+		if len(entry.Cuts) > 0 || len(entries) == 0 {
+			entries = append(entries, entry)
+		} else {
+			entries[len(entries)-1].absorb(entry)
+		}
+	}
+	return entries
+}
+
+// borneOut undoes what a power cut can do. Rounds whose input is lost are dropped, and those
+// whose results may be lost become one last entry.
+func borneOut(entries []journalEntry, sinkEnds []int64, hasInput func(cut) bool) (kept []journalEntry) {
+	lost := false
+	for _, entry := range entries {
+		for partition, end := range entry.Ends {
+			lost = lost || partition >= len(sinkEnds) || sinkEnds[partition] < end
+		}
+		short := slices.IndexFunc(entry.Cuts, func(c cut) bool { return !hasInput(c) })
+		if short >= 0 {
+			entry.Cuts = entry.Cuts[:short]
+		}
+		if lost && len(kept) > 0 {
+			kept[len(kept)-1].absorb(entry)
+		} else {
+			kept = append(kept, entry)
+		}
+		if short >= 0 {
+			break
+		}
+	}
+	return kept
+}
+
+func (e *journalEntry) absorb(next journalEntry) {
+	e.Cuts, e.Producers = append(e.Cuts, next.Cuts...), append(e.Producers, next.Producers...)
+}
+
+func (e *journalEntry) appendLine(text []byte) []byte {
+	line, _ := json.Marshal(e) // only numbers
+	return append(append(text, line...), '\n')
+}
+
+func (j *journal) countWritten(ctx context.Context, last journalEntry) error {
+	q := j.query
+	for partition, from := range last.Ends[:min(len(last.Ends), len(j.skip))] {
+		err := q.runtime.cluster.scan(ctx, q.reader.client, q.config.Plan.Sink.Topic, int32(partition), from, j.ends[partition], uncommitted, func(r *kgo.Record) error {
+			if slices.Contains(last.Producers, r.ProducerID) {
 				j.skip[partition]++
 			}
 			return nil
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return j, nil
+	return nil
 }
 
 // replay runs the journal's next round, once its records have been fetched.
 func (q *Query) replay(ctx context.Context) (idle bool, err error) {
 	j := q.commits.journal
+	next := j.replay[0]
 	for _, l := range q.reader.lanes {
-		l.needed = j.replay[0].at(l)
+		l.needed = next.cut.at(l)
 		idle = idle || l.offset < l.needed
 	}
 	if idle {
@@ -103,10 +213,8 @@ func (q *Query) replay(ctx context.Context) (idle bool, err error) {
 		}
 		batches = l.take(batches, count)
 	}
-	if j.replay = j.replay[1:]; len(j.replay) > 0 {
-		return false, q.process(ctx, batches, written)
-	}
-	return false, q.process(ctx, batches, partlyWritten)
+	j.replay = j.replay[1:]
+	return false, q.process(ctx, batches, next.origin)
 }
 
 func (j *journal) write(ctx context.Context, r round) (visible bool, err error) {
@@ -121,15 +229,8 @@ func (j *journal) write(ctx context.Context, r round) (visible bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	if len(j.unwritten) > 0 {
-		j.last, j.entries, j.unwritten = journalEntry{Cuts: j.unwritten, Ends: slices.Clone(j.ends)}, j.entries+1, nil
-		clear(j.skip)
-	}
-	if !slices.Contains(j.last.Producers, producer) {
-		j.last.Producers = append(j.last.Producers, producer)
-		if err := j.save(); err != nil {
-			return false, storage.Explain(err)
-		}
+	if err := j.announce(producer); err != nil {
+		return false, storage.Explain(err)
 	}
 	newest := make([]*kgo.Record, len(j.skip))
 	err = produce(ctx, client, func(yield func(*kgo.Record) bool) {
@@ -152,25 +253,39 @@ func (j *journal) write(ctx context.Context, r round) (visible bool, err error) 
 	return true, nil
 }
 
-func (j *journal) save() error {
-	text, err := json.Marshal(j.last)
-	if err != nil {
-		return err
+// announce saves which round a producer is about to write, unless the file says so already.
+func (j *journal) announce(producer int64) error {
+	entry := journalEntry{Checkpoint: j.checkpoint, Producers: []int64{producer}}
+	if len(j.unwritten) > 0 {
+		entry.Cuts, entry.Ends, j.unwritten, j.producers = j.unwritten, j.ends, nil, nil
+		clear(j.skip)
 	}
-	return j.file.Update(func(tx *bbolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists([]byte(journalBucket))
-		if err != nil {
-			return err
-		}
-		return bucket.Put(binary.BigEndian.AppendUint64(nil, j.entries), text)
-	})
-}
-
-// clear empties the journal, as part of a checkpoint.
-func (j *journal) clear(tx *bbolt.Tx) error {
-	j.unwritten, j.entries = nil, 0
-	if tx.Bucket([]byte(journalBucket)) == nil {
+	if slices.Contains(j.producers, producer) {
 		return nil
 	}
-	return tx.DeleteBucket([]byte(journalBucket))
+	j.producers = append(j.producers, producer)
+	if j.stale {
+		if err := os.Truncate(j.file.Name(), 0); err != nil {
+			return err
+		}
+		j.stale = false
+	}
+	_, err := j.file.Write(entry.appendLine(nil))
+	return err
+}
+
+// clear outdates the file's entries, as part of a checkpoint.
+func (j *journal) clear(tx *bbolt.Tx) error {
+	bucket, err := tx.CreateBucketIfNotExists([]byte(journalBucket))
+	if err == nil {
+		j.checkpoint, err = bucket.NextSequence()
+	}
+	j.unwritten, j.stale = nil, true
+	return err
+}
+
+func (j *journal) close() {
+	if j != nil {
+		_ = j.file.Close() // each write has had its own answer
+	}
 }

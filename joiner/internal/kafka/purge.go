@@ -21,13 +21,19 @@ func queryFile(id string) string {
 	return "queries/" + id + ".db"
 }
 
+func (rt *Runtime) removeFiles(name string) error {
+	dir := rt.config.Dir
+	if dir == nil {
+		return nil
+	}
+	return errors.Join(dir.Remove(journalOf(queryFile(name))), dir.Remove(queryFile(name)))
+}
+
 // Purge deletes the files and the internal topics of durable queries that are not running, by their storage names.
 func (rt *Runtime) Purge(ctx context.Context, names ...string) error {
 	var fileErr error
 	for _, name := range names {
-		if dir := rt.config.Dir; dir != nil {
-			fileErr = errors.Join(fileErr, dir.Remove(queryFile(name)))
-		}
+		fileErr = errors.Join(fileErr, rt.removeFiles(name))
 	}
 	metadata, err := rt.Admin().Metadata(kadm.WithAuthorizedOps(ctx)) // which kadm does not answer from its cache
 	if err != nil {

@@ -82,6 +82,7 @@ type Query struct {
 	memory             int // of state that could move to disk
 	paused, finishing  bool
 	advances           []advance
+	hold               *hold
 	steps              []*stepRequest
 	ended              bool
 	err                error
@@ -92,6 +93,16 @@ func (q *Query) Pause() { q.signal(func() { q.paused = true }) }
 
 // Resume undoes Pause.
 func (q *Query) Resume() { q.signal(func() { q.paused = false }) }
+
+// Resume resumes queries all at once, so that none takes another for a paused feeder.
+func (rt *Runtime) Resume(queries []*Query) {
+	rt.update(func() {
+		for _, q := range queries {
+			q.paused = false
+			q.nudge()
+		}
+	})
+}
 
 func (q *Query) signal(change func()) {
 	q.runtime.update(change)

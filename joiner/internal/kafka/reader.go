@@ -62,7 +62,7 @@ type reader struct {
 	query    *Query
 	client   *kgo.Client
 	lanes    []*lane
-	busy     map[int32]bool
+	busy     map[int32]context.CancelFunc // by broker, what ends its request
 	arrivals chan arrival
 	requests sync.WaitGroup
 	turn     int
@@ -122,7 +122,7 @@ func (r *reader) request(ctx context.Context) error {
 		l := r.lanes[(i+r.turn)%len(r.lanes)] // a broker fills its answer from the first partition on
 		leaders := known[l.topic].leaders
 		leader := leaders[int(l.partition)%len(leaders)]
-		if r.busy[leader] {
+		if r.busy[leader] != nil {
 			continue
 		}
 		p := plans[leader]
@@ -150,17 +150,19 @@ func (r *reader) start(ctx context.Context, leader int32, lanes []*lane, wait ti
 	for i, l := range lanes {
 		l.fetching, positions[i] = true, l.position
 	}
-	r.busy[leader] = true
+	request, interrupt := context.WithCancel(ctx)
+	r.busy[leader] = interrupt
 	backoff := min(time.Duration(r.failures*r.failures)*time.Millisecond, time.Second)
 	r.requests.Go(func() {
+		defer interrupt()
 		if backoff > 0 {
 			select {
 			case <-time.After(backoff):
-			case <-ctx.Done():
+			case <-request.Done():
 			}
 		}
 		a.err = task.Guard(func() error {
-			return fetch(ctx, r.client, leader, positions, committed, wait, func(i int, f fetched) {
+			return fetch(request, r.client, leader, positions, committed, wait, func(i int, f fetched) {
 				lanes[i].arrived = lanes[i].scanner.Scan(lanes[i].arrived, f.records)
 				f.records = nil
 				a.results[i] = f
@@ -175,7 +177,7 @@ func (r *reader) start(ctx context.Context, leader int32, lanes []*lane, wait ti
 
 // absorb moves what a request brought into its lanes.
 func (r *reader) absorb(ctx context.Context, a arrival) error {
-	r.busy[a.leader] = false
+	delete(r.busy, a.leader)
 	failure := a.err
 	for i, l := range a.lanes {
 		l.fetching = false

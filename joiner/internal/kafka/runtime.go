@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -40,7 +41,7 @@ type Config struct {
 
 	// Dir holds the checkpoints of durable queries. Without it, all state is in memory.
 	Dir *storage.Dir
-	// StateMemory is the heap that durable queries may use for state, all together. 0 means no limit.
+	// StateMemory is the heap that queries may use for state, all together. 0 means no limit.
 	StateMemory int
 	// SyncLog puts all that the embedded broker has acknowledged on the disk. It may be nil.
 	SyncLog func() error
@@ -57,6 +58,8 @@ type Runtime struct {
 	cluster *cluster
 	inserts inserts
 
+	scratchFiles atomic.Int64
+
 	mu       sync.Mutex
 	queries  []*Query
 	expected map[*[]string]bool // see Expect
@@ -71,6 +74,11 @@ var ErrClosed = errors.New("brooklet is shutting down")
 func New(config Config) (*Runtime, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	if config.Dir != nil {
+		if err := config.Dir.Remove(scratchFolder); err != nil {
+			return nil, err
+		}
 	}
 	client, err := kgo.NewClient(config.ClientOptions...)
 	if err != nil {
@@ -157,6 +165,10 @@ func (rt *Runtime) Close() {
 	rt.mu.Lock()
 	rt.closed = true
 	queries := slices.Clone(rt.queries)
+	for _, q := range queries {
+		// All at once: a query does not wait for a feeder that has ended, and would go on without its rows.
+		q.finishing = q.finishing || q.config.Durable
+	}
 	rt.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, q := range queries {

@@ -77,7 +77,7 @@ func (q *Query) prepare(ctx, life context.Context) error {
 	if err != nil {
 		return err
 	}
-	q.reader = reader{query: q, client: client, busy: map[int32]bool{}, arrivals: make(chan arrival, 1)}
+	q.reader = reader{query: q, client: client, busy: map[int32]context.CancelFunc{}, arrivals: make(chan arrival, 1)}
 	q.writer = writer{query: q, sink: plainSink{q}, rounds: make(chan round, 1)}
 
 	rt.cluster.forget(q.topics...) // one may have been deleted and made again
