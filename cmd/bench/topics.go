@@ -41,12 +41,20 @@ func (t *topics) create(ctx context.Context, topic string) error {
 }
 
 func (t *topics) fill(ctx context.Context, topic string, d dataset, format serde.Format) error {
+	if err := t.create(ctx, topic); err != nil {
+		return err
+	}
+	return t.write(ctx, topic, d, format, 0, d.count)
+}
+
+// write produces a dataset's records from one number up to another.
+func (t *topics) write(ctx context.Context, topic string, d dataset, format serde.Format, from, to int) error {
 	encoder, err := t.codecs.NewEncoder(valueSpec(topic, d, format))
-	if err = cmp.Or(err, t.create(ctx, topic)); err != nil {
+	if err != nil {
 		return err
 	}
 	failure := kgo.AbortingFirstErrPromise(t.client)
-	for i := range d.count {
+	for i := from; i < to; i++ {
 		key, stamp, values := d.record(i)
 		value, _, err := encoder.Append(make([]byte, 0, 96), values)
 		if err != nil {

@@ -40,7 +40,7 @@ func crashLoads(r *rand.Rand) []crashLoad {
 		{Name: "FK", Kind: joinmodel.ForeignKey, Type: joinmodel.LeftJoin, OnFK: true},
 	} {
 		j.Partitions = 3
-		records := slices.DeleteFunc(j.Generate(own(), 1000**crashKills, 40, joinmodel.Mess{Misplaced: true}), func(r joinmodel.Record) bool {
+		records := slices.DeleteFunc(j.Generate(own(), 2000+200**crashKills, 40, joinmodel.Mess{Misplaced: true}), func(r joinmodel.Record) bool {
 			return r.Key == joinmodel.Null && j.Kind != joinmodel.StreamStream // a table's topic refuses these
 		})
 		loads = append(loads, &joinLoad{Join: j, records: records, acknowledged: map[int64]bool{}})
@@ -348,7 +348,7 @@ func (*statementLoad) sql() string {
 }
 
 func (s *statementLoad) step(ctx context.Context, l *life) error {
-	if s.steps++; s.steps%8 != 0 {
+	if s.steps++; s.steps%4 != 0 {
 		return nil
 	}
 	name := fmt.Sprint("TEMP", s.random.IntN(3))

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	crashKills = flag.Int("kills", 9, "how often TestKillNine kills the server")
+	crashKills = flag.Int("kills", 24, "how often TestKillNine kills the server")
 	crashSeed  = flag.Uint64("seed", 1, "the seed of TestKillNine")
 )
 
@@ -63,7 +63,11 @@ func TestKillNine(t *testing.T) {
 				t.Fatalf("start %d failed:\n%s", kill, l.said.String())
 			}
 			startup = time.Since(l.began)
-			l.work(t, loads, 1+r.Int64N(6000))
+			steps := 1 + r.Int64N(150)
+			if kill%30 == 2 || kill%30 == 5 { // long enough for checkpoints and a compaction
+				steps += 5000
+			}
+			l.work(t, loads, steps)
 		}
 		l.end(t)
 	}
@@ -140,7 +144,7 @@ func (l *life) work(t *testing.T, loads []crashLoad, steps int64) {
 	var done atomic.Int64
 	for _, load := range loads {
 		running.Go(func() {
-			// Paced, so that lives are long enough for checkpoints and compactions on any machine.
+			// Paced, so that a long life is long on any machine.
 			for pace := time.Tick(2 * time.Millisecond); done.Add(1) <= steps; <-pace {
 				if err := load.step(ctx, l); err != nil {
 					select {
