@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner"
@@ -47,6 +48,10 @@ type Appliance struct {
 
 	registryURL, ksqlURL, consoleURL string
 
+	running  atomic.Bool // from the end of Start to the beginning of Close
+	pinger   *kgo.Client // nil without a real cluster
+	requests *metrics.Set
+
 	closers []func() error // run last to first
 	close   func() error
 }
@@ -56,9 +61,12 @@ type Appliance struct {
 func Start(config Config) (*Appliance, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.Languages = append([]format.Language{avro.Language{}}, config.Languages...)
-	a := &Appliance{config: config, bound: map[Part]*net.TCPAddr{}}
+	a := &Appliance{config: config, requests: metrics.NewSet(), bound: map[Part]*net.TCPAddr{}}
 	a.close = sync.OnceValue(a.runClosers)
-	for _, start := range []func() error{config.checkLogin, a.reachOutside, a.openData, a.checkRights, a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole} {
+	for _, start := range []func() error{
+		config.checkLogin, a.reachOutside, a.openData, a.checkRights, a.openPinger,
+		a.openRegistry, a.startKafka, a.startMirror, a.serveRegistry, a.startEngine, a.serveConsole, a.markRunning,
+	} {
 		if err := start(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}

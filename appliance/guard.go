@@ -1,6 +1,7 @@
 package appliance
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 type guard struct {
 	next     func() http.Handler
 	part     Part
+	probe    func(*http.Request) func(context.Context) error
 	loopback bool
 	config   *Config
 }
@@ -37,6 +39,10 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			cors.preflight(w, r)
 			return
 		}
+	}
+	if check := g.probe(r); check != nil {
+		answerProbe(w, check(r.Context()))
+		return
 	}
 	if !g.loggedIn(r) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="brooklet", charset="UTF-8"`)

@@ -38,7 +38,8 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
 	a.bound[part] = new(bound)
-	guard := &guard{part: part, next: sync.OnceValue(build), loopback: bound.IP.IsLoopback(), config: &a.config}
+	handler := sync.OnceValue(func() http.Handler { return a.observed(part, build()) })
+	guard := &guard{part: part, next: handler, probe: a.probe, loopback: bound.IP.IsLoopback(), config: &a.config}
 	var requests atomic.Int64
 	counted := func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/spf13/cobra"
 
 	"github.com/brooklet-dev/brooklet/appliance"
@@ -49,6 +50,7 @@ func (o *serveOptions) command() *cobra.Command {
 			if err := o.connect(cmd); err != nil {
 				return err
 			}
+			metrics.ExposeMetadata(true) // a setting of the process, so not the appliance's to make
 			err := o.run(cmd, serveUntilStopped)
 			if err != nil && o.Logger != nil && o.log.json() {
 				o.Logger.Error("brooklet has stopped", "error", err)
