@@ -6,11 +6,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/appliance/connection"
+	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
-// The one broker here has Kafka's default of three replicas for transactions, which it cannot meet.
+// The one broker here has Kafka's default of three replicas for transactions, which it cannot meet until the test makes their topic.
 func TestSecuredApacheKafka(t *testing.T) {
 	p := newPKI(t)
 	const modules = "org.apache.kafka.common.security."
@@ -54,8 +56,7 @@ func TestSecuredApacheKafka(t *testing.T) {
 	owner := must(connection.Properties{"bootstrap.servers": plain}.Kafka())
 	client := must(kgo.NewClient(owner.Options()...))
 	defer client.Close()
-	acls := kadm.NewACLs().Allow("User:ann").AllowHosts("*").Topics("mine-").Groups("mine-").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(kadm.OpAll)
-	must(kadm.NewClient(client).CreateACLs(t.Context(), acls))
+	admin := kadm.NewClient(client)
 	guest := must(p.read(t, ann+"bootstrap.servers="+login).Kafka())
 	for needs, want := range map[connection.Needs]string{
 		{NewTopic: "theirs"}:        "the user ann may not Create the topic theirs",
@@ -64,9 +65,47 @@ func TestSecuredApacheKafka(t *testing.T) {
 	} {
 		expect(t, "ACLs", guest.Allows(t.Context(), needs), want)
 	}
-	expect(t, "granted", guest.Allows(t.Context(), connection.Needs{NewTopic: "mine-a", Group: "mine-a"}), "")
 	expect(t, "transactions", owner.Allows(t.Context(), connection.Needs{TransactionalID: "a"}),
 		"cannot do transactions: its transaction.state.log.replication.factor is 3, and the number of its brokers is 1")
+
+	must(admin.CreateTopic(t.Context(), 1, 1, map[string]*string{"cleanup.policy": new("compact")}, "__transaction_state"))
+	checkDocumentedACLs(t, admin, p.read(t, ann+"bootstrap.servers="+login))
+}
+
+// checkDocumentedACLs grants those of docs/real-clusters.md in steps, and runs a query with no others.
+func checkDocumentedACLs(t *testing.T, admin *kadm.Client, settings connection.Properties) {
+	grant := func(acls *kadm.ACLBuilder, operations ...kadm.ACLOperation) {
+		must(admin.CreateACLs(t.Context(), acls.Allow("User:ann").AllowHosts("*").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(operations...)))
+	}
+	config := appliance.Config{ClientProperties: settings, DataDir: t.TempDir()}
+	refused := func(want string) {
+		t.Helper()
+		_, err := appliance.Start(config)
+		expect(t, "start", err, want)
+	}
+	refused("may not Create the topic _brooklet-brooklet_")
+	grant(kadm.NewACLs().Topics("_brooklet-", "brooklet_").Groups("_brooklet-").TransactionalIDs("_brooklet-"), kadm.OpAll)
+	refused("the registry needs Describe, DescribeConfigs and Read on that topic")
+	grant(kadm.NewACLs().Topics("_schemas", "shop-"), kadm.OpCreate, kadm.OpRead, kadm.OpDescribeConfigs)
+	refused("the registry needs Write on the topic _schemas")
+	grant(kadm.NewACLs().Topics("_schemas", "shop-"), kadm.OpWrite)
+
+	a := must(appliance.Start(config))
+	defer a.Close()
+	session := a.Engine().NewSession()
+	must(session.Execute(t.Context(), joiner.Script{Text: `
+		CREATE STREAM s (n INT) WITH (kafka_topic='shop-in', partitions=1, value_format='AVRO');
+		CREATE TABLE c WITH (kafka_topic='shop-out') AS SELECT n, COUNT(*) AS total FROM s GROUP BY n;
+		INSERT INTO s VALUES (7);`}))
+	expect(t, "settle", a.Engine().Settle(t.Context()), "")
+	_, err := session.Execute(t.Context(), joiner.Script{Text: "CREATE STREAM x (n INT) WITH (kafka_topic='theirs', value_format='JSON');"})
+	expect(t, "another's topic", err, "the topic theirs: TOPIC_AUTHORIZATION_FAILED")
+
+	reader := must(kgo.NewClient(append(a.ClientOptions(), kgo.ConsumeTopics("shop-out"), kgo.FetchIsolationLevel(kgo.ReadCommitted()))...))
+	defer reader.Close()
+	if fetches := reader.PollFetches(t.Context()); fetches.NumRecords() != 1 {
+		t.Errorf("the query wrote %d records: %v", fetches.NumRecords(), fetches.Err())
+	}
 }
 
 func TestSoundClusterAllowsEverything(t *testing.T) {

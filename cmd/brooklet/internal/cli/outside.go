@@ -47,6 +47,9 @@ func readSettings(cmd *cobra.Command, base connection.Properties) (connection.Pr
 	maps.Copy(settings, base)
 	if path := flagText(cmd, "client-properties"); path != "" {
 		file, err := connection.ReadProperties(path)
+		if err == nil && len(file) == 0 {
+			err = fmt.Errorf("%s holds no settings: write them as name=value", path)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--client-properties: %w", err)
 		}
