@@ -32,6 +32,9 @@ type Cluster struct {
 // Check connects, logs in, and tries the address that each broker advertises. Left to
 // itself, a Kafka client meets each of these faults with endless silent retries.
 func (k Kafka) Check(ctx context.Context) (Cluster, error) {
+	if len(k.Brokers) == 0 {
+		return Cluster{}, errors.New("no broker is named: give --brokers")
+	}
 	client, err := kgo.NewClient(k.Options()...)
 	if err != nil {
 		return Cluster{}, err

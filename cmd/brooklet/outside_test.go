@@ -152,7 +152,7 @@ func TestCommandsTakeOneClientProperties(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, command := range []string{"schemas list", "test a.sql", "reset --yes"} {
+	for _, command := range []string{"schemas list", "test a.sql", "reset --yes", "topics list", "groups list"} {
 		for _, password := range []string{"", "wrong"} {
 			cmd := exec.Command("brooklet", append(strings.Fields(command), "--client-properties", "client.properties")...)
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "XDG_DATA_HOME="+dir)

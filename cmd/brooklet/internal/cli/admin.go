@@ -11,7 +11,6 @@ import (
 
 // adminFamily is a command with subcommands, which share a cluster and a form of output.
 type adminFamily struct {
-	endpoints
 	format *render.Format
 	names  func(context.Context, cluster) []string // to complete
 }
@@ -27,17 +26,17 @@ type adminRun struct {
 // newAdminFamily gives root its flags.
 func newAdminFamily(root *cobra.Command, names func(context.Context, cluster) []string) *adminFamily {
 	f := &adminFamily{format: outputFlag(root), names: names}
-	f.addKafkaFlags(root.PersistentFlags())
+	kafkaFlags(root.PersistentFlags())
 	return f
 }
 
 // command completes a command that takes between fewest and most arguments.
 func (f *adminFamily) command(cmd *cobra.Command, fewest, most int, run func(r adminRun, args []string) error) *cobra.Command {
 	if cmd.Args = takes(fewest, most); fewest > 0 {
-		cmd.ValidArgsFunction = f.completing(f.names)
+		cmd.ValidArgsFunction = completing(f.names)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return f.withKafka(cmd.Context(), func(c cluster) error {
+		return withKafka(cmd, func(c cluster) error {
 			return run(adminRun{c, cmd, cmd.Context(), render.Output{To: cmd.OutOrStdout(), Format: *f.format}}, args)
 		})
 	}

@@ -14,34 +14,26 @@ import (
 	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/records"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
-	"github.com/brooklet-dev/brooklet/registry/remote"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
-// endpoints says how a command reaches Kafka and the registry.
-type endpoints struct {
-	brokers     []string
-	registryURL string
+// kafkaFlags adds the flags that withKafka reads.
+func kafkaFlags(flags *pflag.FlagSet) {
+	flags.StringSlice("brokers", []string{"127.0.0.1:9092"}, "the Kafka cluster's `hosts`")
+	clientFlags(flags)
 }
 
-func (e *endpoints) addKafkaFlags(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&e.brokers, "brokers", []string{"127.0.0.1:9092"}, "the Kafka cluster's `hosts`")
+// registryFlag adds, beside kafkaFlags, the flag that dialSchemas reads.
+func registryFlag(flags *pflag.FlagSet) {
+	flags.String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry, or off")
 }
 
-func (e *endpoints) addRegistryFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&e.registryURL, "registry-url", "http://127.0.0.1:8081", "`URL` of the registry, with USER:PASSWORD@ if it needs them, or off")
-}
-
-func (e *endpoints) kafkaOptions() ([]kgo.Opt, error) {
-	return []kgo.Opt{kgo.SeedBrokers(e.brokers...), kgo.ClientID("brooklet")}, nil
-}
-
-// schemas returns nil if the registry is off.
-func (e *endpoints) schemas() (serde.Schemas, error) {
-	if strings.EqualFold(e.registryURL, appliance.Off) {
+// dialSchemas returns nil if the registry is off.
+func dialSchemas(cmd *cobra.Command) (serde.Schemas, error) {
+	if strings.EqualFold(flagText(cmd, "registry-url"), appliance.Off) {
 		return nil, nil
 	}
-	client, err := remote.New(e.registryURL)
+	client, err := dialRegistry(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -55,21 +47,21 @@ type cluster struct {
 }
 
 // withKafka runs work once a broker has answered.
-func (e *endpoints) withKafka(ctx context.Context, work func(cluster) error) error {
-	options, err := e.kafkaOptions()
+func withKafka(cmd *cobra.Command, work func(cluster) error) error {
+	settings, err := clientSettings(cmd)
 	if err != nil {
 		return err
 	}
+	kafka, err := reachKafka(cmd, settings)
+	if err != nil {
+		return err
+	}
+	options := append(kafka.Options(), kgo.ClientID("brooklet"))
 	client, err := kgo.NewClient(options...)
 	if err != nil {
-		return fmt.Errorf("--brokers: %w", err)
+		return err
 	}
 	defer client.Close()
-	reaching, cancel := context.WithTimeout(ctx, reachTimeout)
-	defer cancel()
-	if err := client.Ping(reaching); err != nil {
-		return unreachable("Kafka broker", strings.Join(e.brokers, ","), "--brokers", err)
-	}
 	return work(cluster{kadm.NewClient(client), options})
 }
 
@@ -88,13 +80,13 @@ func codecs(ctx context.Context, schemas serde.Schemas, topic string, keyFormat,
 func collectRarely() { debug.SetGCPercent(400) }
 
 // completing offers the shell names from the cluster, for a command's first argument.
-func (e *endpoints) completing(list func(context.Context, cluster) []string) cobra.CompletionFunc {
+func completing(list func(context.Context, cluster) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		if flagsFromEnvironment(cmd.Flags()) == nil {
-			_ = e.withKafka(cmd.Context(), func(c cluster) error { // with no cluster there is nothing to offer
+			_ = withKafka(cmd, func(c cluster) error { // with no cluster there is nothing to offer
 				names = list(cmd.Context(), c)
 				return nil
 			})

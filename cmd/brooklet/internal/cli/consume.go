@@ -13,7 +13,6 @@ import (
 const positionHelp = "start, end, an offset, -N for the last N, a time, or a time ago such as 10m"
 
 type consumeOptions struct {
-	endpoints
 	records.Consumer
 	format *render.Format
 }
@@ -28,7 +27,7 @@ func newConsumeCommand() *cobra.Command {
 		Example: "  brooklet consume orders\n  brooklet consume orders --from -10 --follow\n" +
 			"  brooklet consume orders --output json > orders.jsonl\n  brooklet consume orders --group billing --limit 5",
 		Args:              takes(1, 1),
-		ValidArgsFunction: o.completing(topicNames),
+		ValidArgsFunction: completing(topicNames),
 		RunE:              o.run,
 	}
 	flags := cmd.Flags()
@@ -38,8 +37,8 @@ func newConsumeCommand() *cobra.Command {
 	flags.Int32SliceVarP(&o.Partitions, "partition", "p", nil, "read only the partitions with these `numbers`")
 	flags.StringVarP(&o.Group, "group", "g", "", "read as a member of this `group`: begin at its offsets, and commit what is printed")
 	o.format = outputFlag(cmd)
-	o.addKafkaFlags(flags)
-	o.addRegistryFlags(flags)
+	kafkaFlags(flags)
+	registryFlag(flags)
 	completeWith(cmd, "from", "start", "end")
 	return cmd
 }
@@ -51,8 +50,8 @@ func (o *consumeOptions) run(cmd *cobra.Command, args []string) error {
 	o.Topic, o.Out = args[0], render.Output{To: cmd.OutOrStdout(), Format: *o.format}
 	collectRarely()
 	ctx := cmd.Context()
-	return o.withKafka(ctx, func(c cluster) error {
-		schemas, err := o.schemas()
+	return withKafka(cmd, func(c cluster) error {
+		schemas, err := dialSchemas(cmd)
 		if err == nil {
 			o.Key, o.Value, err = codecs(ctx, schemas, o.Topic, records.Auto, records.Auto)
 		}

@@ -15,7 +15,6 @@ import (
 )
 
 type doctorOptions struct {
-	endpoints
 	checkup joiner.Checkup
 	files   []string
 	// named says which of --server and --brokers the command line has; either wins over the other's variable.
@@ -42,8 +41,8 @@ func newDoctorCommand() *cobra.Command {
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "examine the sources and queries of this `file`, or with - standard input; may be repeated")
 	flags.StringToStringVarP(&o.checkup.Variables, "define", "d", nil, "give ${name} a value, as `name=value`; may be repeated")
 	sampleFlags(flags, &o.checkup.Recent, &o.checkup.Search, "500000")
-	o.addKafkaFlags(flags)
-	o.addRegistryFlags(flags)
+	kafkaFlags(flags)
+	registryFlag(flags)
 	serverFlag(cmd)
 	flags.Lookup("server").Usage, flags.Lookup("server").DefValue = "have the brooklet at this `URL` examine its own cluster, in place of --brokers", ""
 	o.format = outputFlag(cmd)
@@ -92,11 +91,11 @@ func (o *doctorOptions) examine(cmd *cobra.Command) (findings []joiner.Diagnosis
 		}
 		return client.Doctor(cmd.Context(), o.checkup)
 	}
-	schemas, err := o.schemas()
+	schemas, err := dialSchemas(cmd)
 	if err != nil {
 		return nil, err
 	}
-	err = o.withKafka(cmd.Context(), func(c cluster) error {
+	err = withKafka(cmd, func(c cluster) error {
 		engine, err := joiner.New(joiner.Config{
 			ClientOptions: append(c.options, kgo.DisableClientMetrics()), Schemas: schemas, Languages: append(languages(), avro.Language{}),
 		})

@@ -67,6 +67,9 @@ func secure(cmd *cobra.Command, config *appliance.Config) (err error) {
 
 // httpLoginFlags adds the flags that httpClient reads.
 func httpLoginFlags(flags *pflag.FlagSet) {
+	if flags.Lookup("ca-file") != nil {
+		return // a command may talk to both a server and Kafka
+	}
 	loginFlags(flags, "log in under this `name`")
 	flags.String("ca-file", "", "trust the certificates in this PEM `file`, in place of the system's")
 }

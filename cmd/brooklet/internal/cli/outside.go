@@ -156,8 +156,11 @@ func reachKafka(cmd *cobra.Command, settings connection.Properties) (connection.
 		return kafka, err
 	}
 	cluster, err := kafka.Check(cmd.Context())
+	if err != nil {
+		return kafka, statusError{statusUnreachable, err}
+	}
 	for _, warning := range cluster.Warnings {
 		cmd.PrintErrln("warning:", warning)
 	}
-	return kafka, err
+	return kafka, nil
 }

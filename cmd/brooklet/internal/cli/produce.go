@@ -24,7 +24,6 @@ import (
 const largeFileBytes = 4 << 20
 
 type produceOptions struct {
-	endpoints
 	records.Producer
 	input                  records.Input
 	keyFormat, valueFormat records.Format
@@ -47,7 +46,7 @@ func newProduceCommand() *cobra.Command {
 			"  echo '{\"key\": \"a\", \"value\": {\"n\": 1}}' | brooklet produce events\n" +
 			"  brooklet consume orders --output json | brooklet produce orders-copy",
 		Args:              takes(1, 2),
-		ValidArgsFunction: o.completing(topicNames),
+		ValidArgsFunction: completing(topicNames),
 		RunE:              o.run,
 	}
 	flags, formats := cmd.Flags(), strings.Join(records.Formats(), ", ")
@@ -64,8 +63,8 @@ func newProduceCommand() *cobra.Command {
 	flags.IntVar(&o.StartAt, "start-at", 0, "begin at line `n`, or in a JSON array at entry n")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "go on after a bad line")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check every line, and write nothing")
-	o.addKafkaFlags(flags)
-	o.addRegistryFlags(flags)
+	kafkaFlags(flags)
+	registryFlag(flags)
 	completeWith(cmd, "key-format", records.Formats()...)
 	completeWith(cmd, "value-format", records.Formats()...)
 	completeWith(cmd, "layout", layouts()...)
@@ -84,8 +83,8 @@ func (o *produceOptions) run(cmd *cobra.Command, args []string) error {
 	defer done()
 	collectRarely()
 	ctx := cmd.Context()
-	return o.withKafka(ctx, func(c cluster) error {
-		schemas, err := o.schemas()
+	return withKafka(cmd, func(c cluster) error {
+		schemas, err := dialSchemas(cmd)
 		if err == nil {
 			o.Key, o.Value, err = codecs(ctx, schemas, o.Topic, o.keyFormat, o.valueFormat)
 		}

@@ -80,7 +80,7 @@ func (o *serveOptions) command() *cobra.Command {
 	flags.StringSliceVar(&o.AllowedOrigins, "allow-origin", nil, "let web pages from these `origins` call the HTTP ports")
 	flags.StringVar(&o.AdvertisedHost, "advertised-host", "", "the `name` at which other instances reach this one (default: the port's address, or the machine's name)")
 	settingsFlags(flags)
-	registryFlags(flags, &o.Registry)
+	embeddedRegistryFlags(flags, &o.Registry)
 	o.log.addFlags(flags)
 	return cmd
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/replica"
 )
 
-// registryFlags adds the flags of the embedded registry.
-func registryFlags(flags *pflag.FlagSet, config *appliance.RegistryConfig) {
+// embeddedRegistryFlags adds the flags of the embedded registry.
+func embeddedRegistryFlags(flags *pflag.FlagSet, config *appliance.RegistryConfig) {
 	flags.StringVar((*string)(&config.Defaults.Level), "compatibility", "BACKWARD", "the registry's compatibility `level` where none is set")
 	flags.StringVar(&config.Topic, "registry-topic", replica.DefaultTopic, "the `topic` that holds the schemas on a real cluster")
 	flags.IntVar(&config.Replicas, "registry-replicas", 3, "create that topic with `n` replicas, or as many as there are brokers")
