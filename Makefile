@@ -1,7 +1,7 @@
 # Nested modules hold tests with outside clients, so that users never download those.
 MODULES := $(dir $(shell find . -name go.mod -not -path './.cache/*' -not -path '*/testdata/*'))
 
-.PHONY: build test lint bench java python node kafka-start kafka-stop
+.PHONY: build test lint bench java python node connect connect-example kafka-start kafka-stop
 
 build:
 	go build -o bin/brooklet ./cmd/brooklet
@@ -15,7 +15,7 @@ lint: .cache/bin/staticcheck python node
 	.cache/python/bin/ruff check --no-cache .
 	NODE_PATH=.cache/node/node_modules .cache/node/node_modules/.bin/eslint -c .ci/eslint.config.js .
 	.cache/node/node_modules/.bin/tsc -p appliance/console
-	shellcheck .ci/run .ci/kafka
+	shellcheck docs/connect/stack .ci/run .ci/kafka
 
 bench: build kafka-start
 	go run ./cmd/bench -kafka "$$(cat .cache/kafka/address)" -classpath '.cache/java/lib/*' $(BENCH); status=$$?; .ci/kafka stop; exit $$status
@@ -33,6 +33,20 @@ node: .cache/node/done
 .cache/java/done: .ci/pom.xml
 	rm -rf .cache/java
 	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/.cache/java/lib
+	touch $@
+
+connect: java .cache/connect/done
+
+connect-example: build connect
+	docs/connect/stack run
+
+.cache/connect/done: docs/connect/debezium.xml docs/connect/camel.xml
+	rm -rf .cache/connect
+	for plugin in debezium camel; do mvn -q -B -f docs/connect/$$plugin.xml dependency:copy-dependencies -DincludeScope=runtime \
+	  -DexcludeGroupIds=org.apache.kafka,org.slf4j,org.apache.logging.log4j -DoutputDirectory=$(CURDIR)/.cache/connect/plugins/$$plugin || exit; done
+	mvn -q -B dependency:copy -Dartifact=org.slf4j:slf4j-simple:1.7.36 -DoutputDirectory=$(CURDIR)/.cache/connect/logging
+	jar cfM .cache/connect/plugins/camel/services.jar -C docs/connect/camel META-INF
+	micromamba create -q -y -p $(CURDIR)/.cache/connect/seaweedfs -c conda-forge seaweedfs=4.18
 	touch $@
 
 .cache/python/done: .ci/requirements.txt

@@ -136,8 +136,8 @@ func (a *Appliance) startEngine() (err error) {
 		syncLog = a.broker.Sync
 	}
 	a.engine, err = joiner.New(joiner.Config{
-		Dir: a.dir, StateMemory: cmp.Or(a.config.StateMemory, DefaultStateMemory), SyncLog: syncLog,
 		Shared: a.shared(), Instance: a.config.instanceName(),
+		Dir: a.dir, StateMemory: cmp.Or(a.config.StateMemory, DefaultStateMemory), SyncLog: syncLog, ConnectURL: a.config.ConnectURL,
 		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
 		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions, AdmitTopic: a.config.AdmitTopic,
 		DefaultPartitions: a.config.DefaultPartitions, OnePartition: a.config.OnePartition, Logger: a.config.Logger,

@@ -43,6 +43,8 @@ type Config struct {
 	AdvertisedHost string
 	// Registry configures the embedded registry.
 	Registry RegistryConfig
+	// ConnectURL names the Kafka Connect worker that runs connector statements.
+	ConnectURL string
 
 	// AdvertisedAddr is the host and port that Kafka clients are told to use, behind a port mapping.
 	AdvertisedAddr string

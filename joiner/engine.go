@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/brooklet-dev/brooklet/joiner/internal/connect"
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/joiner/udf"
@@ -36,6 +37,8 @@ type Config struct {
 	Schemas serde.Schemas
 	// Languages are the schema languages that formats may use.
 	Languages []format.Language
+	// ConnectURL is the Kafka Connect worker that runs connector statements.
+	ConnectURL string
 	// ServiceID is part of the names of the engine's own topics.
 	ServiceID string
 	// Embedded says that the broker is this process's own. A new topic is then usable at
@@ -71,6 +74,7 @@ type Config struct {
 type Engine struct {
 	config   Config
 	defaults map[string]string // Config.Properties, checked
+	connect  *connect.Client   // nil if there is no worker
 	codecs   *serde.Codecs
 	funcs    *fn.Catalog
 	runtime  *kafka.Runtime
@@ -107,6 +111,11 @@ func New(config Config) (*Engine, error) {
 		views: map[string]*view{}, commands: map[string]Command{},
 	}
 	var err error
+	if config.ConnectURL != "" {
+		if e.connect, err = connect.New(config.ConnectURL); err != nil {
+			return nil, err
+		}
+	}
 	if e.defaults, err = serverProperties(config); err != nil {
 		return nil, err
 	}

@@ -65,6 +65,9 @@ func (s Script) SQL() string {
 	return s.Text
 }
 
+// LooksSecret reports whether the text seems to hold a password or the like.
+func (s Script) LooksSecret() bool { return syntax.LooksSecret(s.SQL()) }
+
 // Line returns the number of the line where SQL begins.
 func (s Script) Line() int { return max(s.FirstLine, 1) + s.linesBefore }
 
@@ -135,6 +138,10 @@ func (s Script) failure(index int, err error) error {
 		return nil
 	}
 	e := newError(err, s.span)
+	var secrets []string
+	s.Text, secrets = syntax.Mask(s.Text)
+	e.Message = syntax.Hide(e.Message, secrets)
+	e.fault.Message = e.Message
 	e.Index, e.Statement = index, s.SQL()
 	padding := max(s.FirstLine-1, 0)
 	e.fault.Span = diag.Span{Start: e.fault.Span.Start + padding, End: e.fault.Span.End + padding}

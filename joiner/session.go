@@ -165,6 +165,9 @@ func (r *request) execute(ctx context.Context, part Script, statement syntax.Sta
 		return result, ErrClosed
 	}
 	result.Statement = r.sql(part)
+	if _, ok := statement.(*syntax.CreateConnector); ok {
+		result.Statement, _ = syntax.Mask(result.Statement)
+	}
 	switch st := statement.(type) {
 	case *syntax.Set, *syntax.Unset, *syntax.Define, *syntax.Undefine:
 		result.Warnings, err = r.apply(st)
@@ -222,6 +225,8 @@ func (r *request) dispatch(ctx context.Context, sql string, statement syntax.Sta
 		return r.describeFunction(st)
 	case *syntax.Explain:
 		return r.explain(ctx, sql, st)
+	case *syntax.CreateConnector, *syntax.DropConnector, *syntax.DescribeConnector:
+		return r.relay(ctx, st)
 	}
 	return nil, notExecutable(statement)
 }
@@ -239,9 +244,6 @@ func notExecutable(statement syntax.Statement) error {
 	case *syntax.AlterSystem:
 		return refuse("ALTER SYSTEM needs ksqlDB's shared runtimes, which are off").
 			Hint("use SET, which applies to the statements that follow it")
-	case *syntax.CreateConnector, *syntax.DropConnector, *syntax.DescribeConnector, *syntax.Show:
-		return refuse("connector statements are not supported").
-			Hint("use Kafka Connect's own HTTP interface").WithClass(diag.Unsupported)
 	}
 	return fmt.Errorf("a statement of type %T has no executor", statement)
 }

@@ -42,7 +42,7 @@ func (r *request) show(ctx context.Context, st *syntax.Show) (Reply, error) {
 		names := slices.Sorted(maps.Keys(r.variables))
 		return VariableList{each(names, func(name string) Variable { return Variable{name, r.variables[name]} })}, nil
 	}
-	return nil, notExecutable(st)
+	return r.relay(ctx, st)
 }
 
 func (r *request) sources(tables bool) []*catalog.Source {

@@ -254,7 +254,7 @@ func TestDescribeAndExplain(t *testing.T) {
 func TestStatementsThatExecuteDoesNotTake(t *testing.T) {
 	h := newHarness(t)
 	h.fails("SHOW STREAMS; SELECT * FROM ksql_processing_log;", joiner.WrongEndpoint, "by itself")
-	h.fails("SHOW CONNECTORS;", joiner.Unsupported, "connector")
+	h.fails("SHOW CONNECTORS;", joiner.Refused, "--connect-url")
 	h.fails("RUN SCRIPT '/etc/passwd';", joiner.Refused, "no files")
 	h.fails("ALTER SYSTEM 'a' = 'b';", joiner.Refused, "SET")
 	h.fails("SHOW STREAMS", joiner.SyntaxError, ";")

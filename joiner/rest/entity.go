@@ -345,6 +345,16 @@ func newEntity(typeName string) Entity {
 		return new(AssertTopic)
 	case "assert_schema":
 		return new(AssertSchema)
+	case "connector_info":
+		return new(ConnectorInfo)
+	case "drop_connector":
+		return new(DropConnector)
+	case "connector_list":
+		return new(Connectors)
+	case "connector_plugins_list":
+		return new(ConnectorPlugins)
+	case "connector_description":
+		return new(ConnectorDescription)
 	}
 	return new(Envelope)
 }

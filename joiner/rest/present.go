@@ -77,6 +77,9 @@ func (p presenter) entity(reply joiner.Reply) (typeName string, entity Entity) {
 	case joiner.SchemaAssertion:
 		return "assert_schema", &AssertSchema{Subject: orNull(r.Subject), ID: orNull(r.ID), Exists: r.Exists}
 	}
+	if typeName, entity = connectorEntity(reply); entity != nil {
+		return typeName, entity
+	}
 	return "warning_entity", &WarningEntity{Message: fmt.Sprintf("the statement ran, but its reply (%T) has no HTTP form", reply)}
 }
 

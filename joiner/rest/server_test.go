@@ -93,7 +93,7 @@ func TestErrors(t *testing.T) {
 		s.wantError("/ksql", "", sql("SELECT * FROM x;"), 40002, "/query")
 		s.wantError("/query", "", sql("SHOW STREAMS;"), 40001, "/ksql")
 		s.wantError("/ksql", "", sql("ASSERT TOPIC x TIMEOUT 0 SECONDS;"), 41700, "does not exist")
-		equal(s, s.wantError("/ksql", "", sql("SHOW CONNECTORS;"), 40001, "connector").Unsupported, true)
+		equal(s, s.wantError("/ksql", "", sql("CREATE STREAM p (n INT) WITH (kafka_topic='p', partitions=1, value_format='JSON_SR');"), 40001, "JSON_SR").Unsupported, true)
 		s.wantError("/ksql", "", `{"ksql": `, 40000, "JSON")
 		s.wantError("/ksql", "", `{"sql": "SHOW STREAMS;"}`, 40000, `"ksql"`)
 		s.wantError("/ksql", "", `{"ksql": "SHOW STREAMS;", "streamsProperties": {"nope": 1}}`, 40000, "nope")

@@ -62,6 +62,14 @@ func Classpath(t testing.TB) string {
 	return filepath.Join(fetched(t, "java/lib", "java"), "*")
 }
 
+// ConnectStack returns the script that runs PostgreSQL, a Kafka Connect worker and an S3 store.
+func ConnectStack(t testing.TB) string {
+	t.Helper()
+	fetched(t, "connect/done", "connect")
+	Tool(t, "psql")
+	return filepath.Join(Root(t), "docs", "connect", "stack")
+}
+
 // Kafka returns the address of the Apache Kafka that `make kafka-start` started.
 // Tests share it, so each must use topics and groups of its own.
 func Kafka(t testing.TB) string {

@@ -71,6 +71,7 @@ func (o *serveOptions) command() *cobra.Command {
 	flags.StringVar(&o.KsqlAddr, "ksql-addr", "127.0.0.1:8088", "`address` of ksqlDB's HTTP interface")
 	flags.StringVar(&o.ConsoleAddr, "console-addr", "127.0.0.1:8000", "`address` of the web console")
 	flags.StringSliceVar(&o.Brokers, "brokers", nil, "use the Kafka cluster at these `hosts` in place of the embedded broker")
+	flags.StringVar(&o.ConnectURL, "connect-url", "", "relay connector statements to the Kafka Connect worker at this `URL`")
 	flags.StringVar(&o.RegistryURL, "registry-url", "", "use the registry at this `URL` in place of the embedded one")
 	flags.StringVar(&o.ServiceID, "service-id", joiner.DefaultServiceID, "`name` that the engine's own topics carry")
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "run this SQL `file` at start, unless it has been run; may be repeated")

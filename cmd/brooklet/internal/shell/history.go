@@ -6,7 +6,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/brooklet-dev/brooklet/joiner"
 )
 
 // maxHistory is how many entries a session starts with. The file is cut to that when it has twice as many.
@@ -17,13 +18,11 @@ const maxHistory = 1000
 type history struct {
 	path    string // empty for none
 	entries []string
-	secret  *regexp.Regexp
 }
 
 // openHistory returns a history that works in memory even when it also returns an error.
 func openHistory(path string) (*history, error) {
-	h := &history{secret: regexp.MustCompile(
-		`(?i)passw|passphrase|pwd|secret|credential|token|jaas|user.?info|authorization|(api|access|private|store|ssl|account).?key|://[^/\s]*:[^/\s]*@`)}
+	h := &history{}
 	if path == "" {
 		return h, nil
 	}
@@ -51,7 +50,7 @@ func openHistory(path string) (*history, error) {
 
 func (h *history) Write(entry string) (int, error) {
 	h.entries = append(h.entries, entry)
-	if h.path == "" || h.secret.MatchString(entry) {
+	if h.path == "" || (joiner.Script{Text: entry}).LooksSecret() {
 		return len(h.entries), nil
 	}
 	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -45,6 +45,10 @@ func confirmation(entity rest.Entity) string {
 		return cmp.Or(e.CommandStatus.Message, e.CommandStatus.Status)
 	case *rest.WarningEntity:
 		return e.Message
+	case *rest.ConnectorInfo:
+		return fmt.Sprintf("Connector %s created.", e.Info.Name)
+	case *rest.DropConnector:
+		return fmt.Sprintf("Connector %s dropped.", e.ConnectorName)
 	case *rest.TerminateQuery:
 		return fmt.Sprintf("Query %s terminated.", e.QueryID)
 	case *rest.AssertTopic:
@@ -82,6 +86,10 @@ func listOf(entity rest.Entity) (list, bool) {
 		return sourceList(e.Streams), true
 	case *rest.Tables:
 		return sourceList(e.Tables), true
+	case *rest.Connectors:
+		return newList(e.Connectors, "NAME TYPE CLASS STATE", func(c rest.ConnectorSummary) []any { return []any{c.Name, c.Type, c.ClassName, c.State} }), true
+	case *rest.ConnectorPlugins:
+		return newList(e.Plugins, "CLASS TYPE VERSION", func(p rest.ConnectorPlugin) []any { return []any{p.Class, p.Type, p.Version} }), true
 	case *rest.Topics:
 		return topicList(e), true
 	case *rest.Queries:

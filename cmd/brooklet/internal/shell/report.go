@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
+	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
 )
 
@@ -58,8 +59,26 @@ func reportsOf(entity rest.Entity) []report {
 		return each(e.QueryDescriptions, queryReport)
 	case *rest.FunctionDescription:
 		return []report{functionReport(e)}
+	case *rest.ConnectorDescription:
+		return []report{connectorReport(e)}
 	}
 	return nil
+}
+
+func connectorReport(d *rest.ConnectorDescription) report {
+	r := report{
+		facts: []fact{
+			{"Name", d.Status.Name}, {"Class", d.ConnectorClass}, {"Type", d.Status.Type}, {"State", d.Status.Connector.State},
+			{"Topics", strings.Join(d.Topics, ", ")},
+			{"Read by", strings.Join(each(d.Sources, func(s rest.SourceDescription) string { return s.Name }), ", ")},
+		},
+		table:    newList(d.Status.Tasks, "TASK STATE WORKER", func(t joiner.ConnectorStatus) []any { return []any{t.ID, t.State, t.Worker} }),
+		sections: []fact{{"The connector has failed", d.Status.Connector.Trace}},
+	}
+	for _, task := range d.Status.Tasks {
+		r.sections = append(r.sections, fact{fmt.Sprintf("Task %d has failed", task.ID), task.Trace})
+	}
+	return r
 }
 
 func sourceReport(d rest.SourceDescription) report {
