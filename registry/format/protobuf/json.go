@@ -2,11 +2,13 @@ package protobuf
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -21,6 +23,9 @@ func (s *schema) FromJSON(dst, text []byte, opts format.JSONOptions) ([]byte, er
 	l, indexes, err := s.toWrite(opts.FullName, opts.NoIndexes)
 	if err != nil {
 		return nil, err
+	}
+	if !utf8.Valid(text) {
+		return nil, errors.New("the JSON is not UTF-8")
 	}
 	if text, err = jsonrow.Compact(nil, text); err != nil {
 		return nil, err

@@ -26,7 +26,8 @@ func parseText(text string, strict bool) (*file, error) {
 }
 
 func parseTree(name, text string) (*ast.FileNode, error) {
-	tree, err := parser.Parse(name, strings.NewReader(text), reporter.NewHandler(nil))
+	// protocompile panics on an escape that a byte outside UTF-8 follows.
+	tree, err := parser.Parse(name, strings.NewReader(strings.ToValidUTF8(text, "\uFFFD")), reporter.NewHandler(nil))
 	if placed, ok := errors.AsType[reporter.ErrorWithPos](err); ok {
 		return nil, fmt.Errorf("%s: %w", position(placed.Start()), placed.Unwrap())
 	}

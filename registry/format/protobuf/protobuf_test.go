@@ -231,6 +231,7 @@ func FuzzSchema(f *testing.F) {
 		f.Add(readFile(f, name), false)
 		f.Add(string(descriptor), true)
 	}
+	f.Add("\"\\\xf7", false)
 	language := New()
 	f.Fuzz(func(t *testing.T, text string, isDescriptor bool) {
 		if isDescriptor {

@@ -149,6 +149,7 @@ func FuzzFromJSON(f *testing.F) {
 	schemas := []*schema{mustParse(f, readFile(f, "everything.proto")), generated(f, everyType())}
 	f.Add(`{"i32":1,"u64":"2","parts":[{"sizes":[1.5]}],"by_number":{"1":2},"choice_0":{"word":"a"},"suit":"HEARTS"}`, true)
 	f.Add(`{"N":1.5,"TS":-5,"DT":3,"TM":4,"M":{"a":["b"]},"Y":"AA=="}`, false)
+	f.Add("{\"M\":{\"\xed\":[]}}", true)
 	f.Fuzz(func(t *testing.T, text string, asConnect bool) {
 		for _, s := range schemas {
 			if payload, err := s.FromJSON(nil, []byte(text), format.JSONOptions{AsConnect: asConnect}); err == nil {
