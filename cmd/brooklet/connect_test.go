@@ -53,8 +53,18 @@ func TestConnectExample(t *testing.T) {
 	}
 
 	r := rand.New(rand.NewPCG(11, 11))
-	s.changeRows(r)
-	s.expectSameJoin()
+	for range 2 { // the first may all be in the snapshot
+		s.changeRows(r)
+		s.expectSameJoin()
+	}
+	// Killed before this, Debezium would take its snapshot again, and never tell of the rows deleted since.
+	s.eventually("an offset past the snapshot", func() error {
+		offsets, err := s.get(s.worker, "/connectors/CHANGES/offsets")
+		if err == nil && !bytes.Contains(offsets, []byte(`"lsn_proc"`)) {
+			err = fmt.Errorf("the offsets are %s", offsets)
+		}
+		return err
+	})
 	s.checkLesson()
 	s.changeRows(r)
 	s.stop["worker"]()
@@ -87,7 +97,7 @@ func (s *connectStack) start(name, program string, args ...string) {
 	s.stop[name] = stop
 	s.Cleanup(func() {
 		if stop(); s.Failed() {
-			s.Logf("the end of %s's log:\n%s", name, log.Bytes()[max(0, log.Len()-4000):])
+			s.Logf("the end of %s's log:\n%s", name, log.Bytes()[max(0, log.Len()-2500):])
 		}
 	})
 }
@@ -106,7 +116,7 @@ func (s *connectStack) startWorker() {
 // eventually asks again and again, since none of these servers tells when it is ready.
 func (s *connectStack) eventually(what string, try func() error) {
 	s.Helper()
-	deadline, ticks := time.Now().Add(4*time.Minute), time.Tick(250*time.Millisecond)
+	deadline, ticks := time.Now().Add(2*time.Minute), time.Tick(250*time.Millisecond)
 	for err := try(); err != nil; err = try() {
 		if (<-ticks).After(deadline) {
 			states, _ := s.trySQL("SHOW CONNECTORS;")
@@ -263,4 +273,9 @@ func (s *connectStack) checkStatements() {
 	expect(s.refused("DESCRIBE CONNECTOR broken;"), "no connector BROKEN")
 }
 
-func (s *connectStack) checkLesson() {}
+func (s *connectStack) checkLesson() {
+	for _, topic := range []string{"shop.public.customers", "connect-offsets"} {
+		out, _ := pipe("", "kcat", "-C", "-e", "-q", "-b", "127.0.0.1:"+s.kafka, "-t", topic, "-f", "%k %s\\n")
+		os.WriteFile("/tmp/real-"+topic, []byte(out), 0o644)
+	}
+}

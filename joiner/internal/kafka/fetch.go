@@ -31,6 +31,9 @@ type position struct {
 	offset    int64
 }
 
+// whole is the same for all positions in one partition.
+func (p position) whole() position { return position{p.topic, p.id, p.partition, 0} }
+
 // fetched is what one partition gave. The records are borrowed, but not their bytes.
 type fetched struct {
 	records []*kgo.Record
@@ -41,11 +44,23 @@ type fetched struct {
 }
 
 // fetch reads records from one broker, and calls got with the index of each position that it answered for.
+// A request may name a partition only once, so of two inputs on one topic, the one that is ahead waits.
 func fetch(ctx context.Context, client *kgo.Client, leader int32, positions []position, level isolation, wait time.Duration, got func(int, fetched)) error {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, fetchBytes
 	request.IsolationLevel, request.SessionEpoch = int8(level), -1
+	asked := map[position]int64{} // the lowest offset of each partition
 	for _, at := range positions {
+		if lowest, seen := asked[at.whole()]; !seen || at.offset < lowest {
+			asked[at.whole()] = at.offset
+		}
+	}
+	named := map[position]bool{}
+	for _, at := range positions {
+		if named[at] || at.offset != asked[at.whole()] {
+			continue
+		}
+		named[at] = true
 		i := slices.IndexFunc(request.Topics, func(t kmsg.FetchRequestTopic) bool { return t.Topic == at.topic })
 		if i < 0 {
 			i, request.Topics = len(request.Topics), append(request.Topics, kmsg.FetchRequestTopic{Topic: at.topic, TopicID: at.id})
@@ -67,12 +82,11 @@ func fetch(ctx context.Context, client *kgo.Client, leader int32, positions []po
 	for _, t := range response.Topics {
 		for j := range t.Partitions {
 			p := &t.Partitions[j]
-			i := slices.IndexFunc(positions, func(at position) bool {
-				return at.partition == p.Partition && (at.topic == t.Topic || t.Topic == "" && at.id == t.TopicID)
-			})
-			if i >= 0 {
-				got(i, slab.decode(positions[i], p))
-				slab.reset()
+			for i, at := range positions {
+				if at.partition == p.Partition && (at.topic == t.Topic || t.Topic == "" && at.id == t.TopicID) && named[at] {
+					got(i, slab.decode(at, p))
+					slab.reset()
+				}
 			}
 		}
 	}
