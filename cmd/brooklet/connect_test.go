@@ -65,7 +65,6 @@ func TestConnectExample(t *testing.T) {
 		}
 		return err
 	})
-	s.checkLesson()
 	s.changeRows(r)
 	s.stop["worker"]()
 	s.changeRows(r)
@@ -215,7 +214,7 @@ func (s *connectStack) expectSameJoin() {
 	want := sortedLines(s.psql(`SELECT format('{"ID":%s,"NAME":"%s","TOTAL":%s,"PLACED":"%s"}', o.id, name, total, to_char(placed, 'YYYY-MM-DD"T"HH24:MI:SS.MS'))
 		FROM orders o JOIN customers c ON o.customer_id = c.id`), `"ID"`)
 	s.eventually("the join", func() error {
-		got := sortedLines(s.sql("SELECT k->id, name, total, placed FROM named_orders;"), `"ID"`)
+		got := sortedLines(s.sql("SELECT k->`id` AS id, name, total, placed FROM named_orders;"), `"ID"`)
 		if len(want) < 5 || !slices.Equal(got, want) {
 			return fmt.Errorf("brooklet has\n%v\nand PostgreSQL\n%v", got, want)
 		}
@@ -271,11 +270,4 @@ func (s *connectStack) checkStatements() {
 	expect(s.sql("SHOW CONNECTORS; DESCRIBE CONNECTOR broken;"), `"state":"FAILED"`, "NoSuchEndpointException")
 	expect(s.sql("DROP CONNECTOR broken; DROP CONNECTOR IF EXISTS broken;"), "dropped", "does not exist")
 	expect(s.refused("DESCRIBE CONNECTOR broken;"), "no connector BROKEN")
-}
-
-func (s *connectStack) checkLesson() {
-	for _, topic := range []string{"shop.public.customers", "connect-offsets"} {
-		out, _ := pipe("", "kcat", "-C", "-e", "-q", "-b", "127.0.0.1:"+s.kafka, "-t", topic, "-f", "%k %s\\n")
-		os.WriteFile("/tmp/real-"+topic, []byte(out), 0o644)
-	}
 }

@@ -4,7 +4,7 @@ CREATE STREAM payments (id INT, customer_id INT, cents INT) WITH (kafka_topic='p
 
 CREATE STREAM receipts WITH (kafka_topic='receipts') AS
   SELECT c.k, p.id, p.cents, c.after->name AS name
-  FROM payments p JOIN customers c ON STRUCT(id := p.customer_id) = c.k;
+  FROM payments p JOIN customers c ON STRUCT(`id` := p.customer_id) = c.k;
 
 CREATE SOURCE CONNECTOR polling WITH (
   'connector.class' = 'org.apache.camel.kafkaconnector.CamelSourceConnector',

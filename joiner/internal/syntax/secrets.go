@@ -50,11 +50,22 @@ func Mask(text string) (masked string, secrets []string) {
 // Hidden stands for a secret in a reply.
 const Hidden = "********"
 
+// embeddedSecret finds the secret itself in a URL or a list of settings, which a message may quote in another form.
+var embeddedSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:passw|pwd|secret|token|key)\w*\s*=\s*(?:"([^"]*)"|([^&;\s]*))|://[^/\s:]*:([^/\s]*)@`)
+})
+
 // Hide replaces the secrets in a message. One or two characters would match everywhere, and are no secret.
 func Hide(message string, secrets []string) string {
 	for _, secret := range secrets {
-		if len(secret) > 2 {
-			message = strings.ReplaceAll(message, secret, Hidden)
+		parts := []string{secret}
+		for _, match := range embeddedSecret().FindAllStringSubmatch(secret, -1) {
+			parts = append(parts, match[1:]...)
+		}
+		for _, part := range parts {
+			if len(part) > 2 {
+				message = strings.ReplaceAll(message, part, Hidden)
+			}
 		}
 	}
 	return message

@@ -18,3 +18,10 @@ func TestMaskHidesAConnectorsSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestHideFindsASecretInsideASetting(t *testing.T) {
+	settings := []string{"plain", "db:x?user=ann&password=one1&n=2", `Login required password="two 2";`, "pg://ann:three3@h"}
+	if got, want := Hide("plain, db://x?password=one1, two 2, three3, ann", settings), "********, db://x?password=********, ********, ********, ann"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
