@@ -122,6 +122,8 @@ func (x *examination) statement(ctx context.Context, part Script) error {
 	case *syntax.Set, *syntax.Unset, *syntax.Define, *syntax.Undefine:
 		_, err := x.apply(st)
 		return err
+	case *syntax.RunScript:
+		return refuse("the doctor reads no files that a script names").Hint("give %s with a -f of its own, in place of this statement", st.File)
 	case *syntax.Query:
 		_, d, err := x.planSelect(ctx, x.sql(part), st)
 		if err != nil || d.plan == nil {
