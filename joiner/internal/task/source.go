@@ -52,7 +52,7 @@ func cutWindow(key []byte, w *plan.Window) (inner []byte, window op.Window, err 
 		size = 16
 	}
 	if len(key) < size {
-		return nil, window, fmt.Errorf("it has %d bytes, too few to end in a window; is WINDOW_TYPE right?", len(key))
+		return nil, window, fmt.Errorf("cannot read the key: it has %d bytes, too few to end in a window; is WINDOW_TYPE right?", len(key))
 	}
 	window.Start = int64(binary.BigEndian.Uint64(key[len(key)-8:]))
 	window.End = window.Start + w.Size
@@ -140,14 +140,10 @@ func (s *source) undecodable(inKey bool, data []byte, err error) error {
 	if errors.Is(err, serde.ErrUnavailable) {
 		return err // the query is stopping
 	}
-	part, format := "value", s.plan.Value.Format
-	if inKey {
-		part, format = "key", s.plan.Key.Format
-	}
 	s.task.context.Counts.Dropped++
 	s.task.report(op.Fault{
 		Kind: op.Undecodable, Cause: op.CauseUndecodable, InKey: inKey, Data: data,
-		Message: fmt.Sprintf("%s cannot read the %s as %s: %v", s.plan.Name, part, format, err),
+		Message: fmt.Sprintf("%s %v", s.plan.Name, err), // each begins "cannot read the"
 	})
 	return nil
 }
