@@ -1,4 +1,5 @@
 import * as joins from "./joins/page.js";
+import * as lessons from "./lessons/page.js";
 import * as schemas from "./schemas/page.js";
 import * as sql from "./sql/page.js";
 import * as topics from "./topics/page.js";
@@ -16,4 +17,5 @@ export const pages = [
   { name: "schemas", title: "Schemas", open: schemas.open },
   { name: "sql", title: "SQL", open: sql.open },
   { name: "joins", title: "Joins", open: joins.open },
+  { name: "lessons", title: "Lessons", open: lessons.open },
 ];

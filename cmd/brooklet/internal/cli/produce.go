@@ -120,7 +120,7 @@ func (o *produceOptions) open(cmd *cobra.Command, path string) (done func(), err
 
 // openStdin reads through a pipe, which unlike a terminal can be closed while a read waits.
 func (o *produceOptions) openStdin(cmd *cobra.Command) (done func()) {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if cmd.InOrStdin() == os.Stdin && term.IsTerminal(int(os.Stdin.Fd())) {
 		cmd.PrintErrln("Type a record on each line. End with Ctrl-D.")
 	}
 	reader, writer := io.Pipe()

@@ -62,6 +62,7 @@ func newRoot() *cobra.Command {
 		newDemoCommand(),
 		newDoctorCommand(),
 		newGroupsCommand(),
+		newLearnCommand(),
 		newProduceCommand(),
 		newResetCommand(),
 		newSchemasCommand(),

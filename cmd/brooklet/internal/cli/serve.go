@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brooklet-dev/brooklet/appliance"
-	"github.com/brooklet-dev/brooklet/appliance/console"
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
 	"github.com/brooklet-dev/brooklet/joiner"
 )
@@ -119,7 +118,7 @@ func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *applia
 	if len(o.ignored) > 0 {
 		o.Logger.Warn("these variables have no effect on brooklet", "names", strings.Join(o.ignored, " "))
 	}
-	o.Languages, o.Version, o.Console = languages(), version(), console.NewHandler
+	o.Languages, o.Version, o.Console = languages(), version(), newConsole
 	a, err := appliance.Start(o.Config)
 	if err != nil {
 		return withFlagHint(err)

@@ -138,23 +138,28 @@ func (o *sqlOptions) prompt(cmd *cobra.Command, session *shell.Shell) error {
 		return errors.New("the prompt needs a terminal for its output; to write results to a file, use -e, -f or SPOOL")
 	}
 	cmd.PrintErrln("Type help for help, and exit or Ctrl-D to leave.")
-	modes, err := term.GetState(int(os.Stdin.Fd()))
-	if err != nil {
-		return err
-	}
 	// Here SIGINT ends one statement. SIGTERM ends the session, even while the editor waits for a key.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(cmd.Context()), syscall.SIGTERM)
 	defer stop()
-	done := make(chan error, 1)
-	go func() {
-		done <- session.Prompt(ctx, o.historyFile(), func(ctx context.Context) (context.Context, context.CancelFunc) {
+	return whileReading(ctx, func() error {
+		return session.Prompt(ctx, o.historyFile(), func(ctx context.Context) (context.Context, context.CancelFunc) {
 			return signal.NotifyContext(ctx, os.Interrupt)
 		})
-	}()
+	})
+}
+
+// whileReading runs work that waits for keys. When ctx ends it leaves work waiting, and gives the terminal its modes back.
+func whileReading(ctx context.Context, work func() error) error {
+	modes, _ := term.GetState(int(os.Stdin.Fd())) // nil if it is no terminal
+	done := make(chan error, 1)
+	go func() { done <- work() }()
 	select {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
+		if modes == nil {
+			return shell.ErrInterrupted
+		}
 		return errors.Join(shell.ErrInterrupted, term.Restore(int(os.Stdin.Fd()), modes))
 	}
 }

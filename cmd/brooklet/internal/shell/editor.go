@@ -10,7 +10,8 @@ import (
 )
 
 // newEditor returns a line editor that reads until a statement is whole.
-func newEditor(past *history, known func() *names) *readline.Shell {
+// NewEditor returns a line editor for text of several lines, Korean included.
+func NewEditor() *readline.Shell {
 	editor := readline.NewShell()
 	for name, value := range map[string]any{
 		"completion-ignore-case": true, "menu-complete-display-prefix": true, "enable-bracketed-paste": true,
@@ -29,9 +30,14 @@ func newEditor(past *history, known func() *names) *readline.Shell {
 	keepCursorAfterWideLetters(editor)
 	// Without the probe the editor assumes free rows below the text, so scroll two into view and step back.
 	editor.SyntaxHighlighter = func(line []rune) string { return string(line) + "\x1bD\x1bD\x1b[2A" }
+	editor.PasteTransformer = render.Text
+	return editor
+}
+
+func newSQLEditor(past *history, known func() *names) *readline.Shell {
+	editor := NewEditor()
 	editor.Prompt.Primary(func() string { return prompt })
 	editor.History.Add("history", past)
-	editor.PasteTransformer = render.Text
 	editor.AcceptMultiline = func(line []rune) bool {
 		command, _ := promptCommand(string(line))
 		return command != "" || joiner.Script{Text: string(line)}.Complete()

@@ -40,7 +40,7 @@ func (s *Shell) Prompt(ctx context.Context, historyFile string, interruptible In
 		s.say("warning: the history will not be kept: %v", err)
 	}
 	var known *names // fetched at the first Tab after each statement
-	editor := newEditor(past, func() *names {
+	editor := newSQLEditor(past, func() *names {
 		if known == nil {
 			known = fetchNames(ctx, s.client)
 		}
