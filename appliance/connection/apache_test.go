@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -76,6 +77,10 @@ func TestSecuredApacheKafka(t *testing.T) {
 func checkDocumentedACLs(t *testing.T, admin *kadm.Client, settings connection.Properties) {
 	grant := func(acls *kadm.ACLBuilder, operations ...kadm.ACLOperation) {
 		must(admin.CreateACLs(t.Context(), acls.Allow("User:ann").AllowHosts("*").ResourcePatternType(kadm.ACLPatternPrefixed).Operations(operations...)))
+		// The controller answers before the broker has heard of them.
+		unknown := func(result kadm.DescribeACLsResult) bool { return len(result.Described) == 0 }
+		for slices.ContainsFunc(must(admin.DescribeACLs(t.Context(), acls)), unknown) {
+		}
 	}
 	config := appliance.Config{ClientProperties: settings, DataDir: t.TempDir()}
 	refused := func(want string) {
