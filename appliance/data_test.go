@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,16 +12,14 @@ import (
 	"github.com/brooklet-dev/brooklet/storage"
 )
 
-// wantAnswer runs a pull query over HTTP, and looks for each of the rows in its reply.
+// wantAnswer runs a pull query over HTTP, and compares its rows in any order.
 func wantAnswer(t *testing.T, a *appliance.Appliance, sql string, rows ...string) {
 	t.Helper()
 	_, reply := send(t, http.DefaultClient, "POST", a.KsqlURL()+"/query-stream",
 		`{"sql": "`+sql+`", "properties": {"auto.offset.reset": "earliest"}}`, "Accept", "application/vnd.ksqlapi.delimited.v1")
 	lines := strings.Split(strings.TrimSpace(reply), "\n")[1:]
-	for _, row := range rows {
-		if len(lines) != len(rows) || !strings.Contains(reply, row+"\n") {
-			t.Fatalf("%s\ngot  %s\nwant %s", sql, reply, rows)
-		}
+	if !strings.Contains(reply, "columnNames") || !slices.Equal(slices.Sorted(slices.Values(lines)), slices.Sorted(slices.Values(rows))) {
+		t.Fatalf("%s\ngot  %s\nwant %s", sql, reply, rows)
 	}
 }
 

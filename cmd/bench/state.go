@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
@@ -78,7 +80,20 @@ func (r *stateRun) start(ctx context.Context, left, right dataset, query string)
 		"CREATE STREAM result WITH (kafka_topic='out') AS " + query + ";")
 }
 
+// loadLimit is how long a query may take to read a table, during which it writes nothing.
+const loadLimit = 30 * time.Minute
+
 func (r *stateRun) verify(ctx context.Context, want dataset) error {
+	loading, cancel := context.WithTimeout(ctx, loadLimit)
+	defer cancel()
+	first, err := kgo.NewClient(kgo.SeedBrokers(r.topics.broker), kgo.ConsumeTopics("out"))
+	if err != nil {
+		return err
+	}
+	err = first.PollRecords(loading, 1).Err()
+	if first.Close(); err != nil {
+		return cmp.Or(r.server.check(), fmt.Errorf("there is no result: %w", err))
+	}
 	if _, err := r.topics.rate(ctx, "out", want.count, r.server.process); err != nil {
 		return err
 	}
