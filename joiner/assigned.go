@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brooklet-dev/brooklet/joiner/internal/crew"
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 )
 
@@ -25,17 +24,22 @@ func (s *sharing) assigns(d *definition) bool { return s != nil && !d.materializ
 
 // units groups the assigned queries by which must run on one instance: a join and all that feed
 // it, since it waits for them before it takes a record.
-func (s *state) units() (units [][]string) {
+func (s *state) units() [][]string {
+	s.grouping.Do(func() { s.grouped = s.group() })
+	return s.grouped
+}
+
+func (s *state) group() (units [][]string) {
 	queries := where(s.queries, func(d *definition) bool { return !d.materializes() })
 	unitOf := make([]int, len(queries)) // the index of the unit's oldest query
 	for i := range unitOf {
 		unitOf[i] = i
 	}
+	inputs := each(queries, (*definition).sourceTopics)
 	for f, feeder := range queries {
 		fed := s.downstream(feeder.sink.Topic.Name)
-		for j, join := range queries {
-			inputs := join.sourceTopics()
-			if len(inputs) < 2 || !slices.ContainsFunc(inputs, func(topic string) bool { return slices.Contains(fed, topic) }) {
+		for j := range queries {
+			if len(inputs[j]) < 2 || !slices.ContainsFunc(inputs[j], func(topic string) bool { return slices.Contains(fed, topic) }) {
 				continue
 			}
 			kept, absorbed := min(unitOf[f], unitOf[j]), max(unitOf[f], unitOf[j])
@@ -51,12 +55,6 @@ func (s *state) units() (units [][]string) {
 		units[unitOf[i]] = append(units[unitOf[i]], d.id)
 	}
 	return where(units, func(unit []string) bool { return len(unit) > 0 })
-}
-
-// share returns the queries that a roster gives to this instance.
-func (s *sharing) share(current *state, roster crew.Roster) []*definition {
-	placed := roster.Place(current.units())
-	return where(current.queries, func(d *definition) bool { return placed[d.id].ID == s.group.ID() })
 }
 
 // noteChange tells the placement of a change that has been published. before is the state that it replaced.
@@ -92,7 +90,8 @@ func (s *sharing) place() {
 	s.mu.Unlock()
 	current := e.state.Load() // after dropped, so that it has none of them
 	roster, _ := s.group.Roster()
-	share := s.share(current, roster)
+	owners := roster.Place(current.units())
+	share := where(current.queries, func(d *definition) bool { return owners[d.id].ID == s.group.ID() })
 	expect := func(d *definition) func() { return e.runtime.Expect(current.downstream(d.sink.Topic.Name)) }
 
 	arrivals := map[*definition]func(){}
@@ -131,13 +130,11 @@ func (s *sharing) place() {
 	}
 	s.group.Claim(each(share, func(d *definition) string { return d.id }))
 	s.update(func() {
-		s.jobs, s.placed = jobs, roster != nil
+		s.jobs, s.owners, s.placed = jobs, owners, roster != nil
 		if len(s.dropped) == 0 { // or else another pass is due, and the state may have been newer than the list
 			s.applied = current.sequence
 		}
-		maps.DeleteFunc(s.reports, func(id string, _ report) bool {
-			return roster != nil && !slices.ContainsFunc(roster, func(m crew.Member) bool { return m.ID == id })
-		})
+		maps.DeleteFunc(s.reports, func(id string, _ report) bool { return roster != nil && !roster.Has(id) })
 	})
 	s.reported.ring()
 }
@@ -215,7 +212,7 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 func (s *sharing) awaitConfirmation(ctx context.Context, d *definition) bool {
 	for {
 		roster, err := s.group.Confirm(ctx)
-		if err == nil && slices.Contains(s.share(s.engine.state.Load(), roster), d) {
+		if current := s.engine.state.Load(); err == nil && current.query(d.id) == d && roster.Place(current.units())[d.id].ID == s.group.ID() {
 			return true
 		}
 		if !pause(ctx, 4*firstRetry) {

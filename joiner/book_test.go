@@ -57,19 +57,12 @@ func TestLabGivesItsRowsEveryTime(t *testing.T) {
 // onKafka returns a harness on Apache Kafka, and the prefix that its topics must have.
 func onKafka(t *testing.T) (h *harness, prefix string) {
 	address, prefix := testenv.Kafka(t), "t"+rand.Text()[:8]+"_"
+	testenv.DeleteTopicsAfter(t, prefix)
 	h = newHarness(t, func(config *joiner.Config) {
 		config.ClientOptions, config.Embedded, config.ServiceID = []kgo.Opt{kgo.SeedBrokers(address)}, false, prefix
-		config.Properties = map[string]string{"ksql.output.topic.name.prefix": prefix}
+		config.Shared, config.Properties = true, map[string]string{"ksql.output.topic.name.prefix": prefix}
 	})
-	admin := h.admin()
-	t.Cleanup(func() {
-		h.Close()
-		for _, topic := range must(admin.ListTopics(h.ctx)).Names() {
-			if strings.Contains(topic, prefix) {
-				must(admin.DeleteTopic(h.ctx, topic))
-			}
-		}
-	})
+	equal(t, h.Restore(h.ctx), nil)
 	return h, prefix
 }
 

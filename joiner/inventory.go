@@ -117,7 +117,7 @@ func (e *Engine) Queries() []Query {
 // describeQuery describes a persistent query, which in a trial may not have started.
 func (e *Engine) describeQuery(d *definition) Query {
 	if e.shared.assigns(d) {
-		return e.shared.describe(e.state.Load(), d)
+		return e.shared.describe(d)
 	}
 	if q := e.running(d.id); q != nil {
 		return q.describe()

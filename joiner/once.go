@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // ErrChanged is in the chain of ApplyOnce's error when a file is not the one that was applied.
@@ -18,6 +19,8 @@ type fileProgress struct {
 	Statements int
 	Digest     string // of those statements
 	Complete   bool
+	// By is the member id of the instance that is running the file, if instances share the catalogue.
+	By string `json:",omitempty"`
 }
 
 // ApplyOnce is Execute for a file that is run at every start. What the catalogue has had of it
@@ -26,7 +29,7 @@ type fileProgress struct {
 func (s *Session) ApplyOnce(ctx context.Context, path string, script Script) ([]Result, error) {
 	parts := script.Split()
 	progress := progressOf(path, parts)
-	done, err := s.engine.state.Load().applied(progress)
+	done, by, err := s.engine.claimFile(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +38,44 @@ func (s *Session) ApplyOnce(ctx context.Context, path string, script Script) ([]
 			return nil, err
 		}
 	}
-	results, err := s.execute(ctx, parts[done:], progress[done+1:])
-	if len(results) > 0 { // an INSERT leaves no record of its own
+	claimed := each(progress[done+1:], func(p fileProgress) fileProgress { p.By = by; return p })
+	results, err := s.execute(ctx, parts[done:], claimed)
+	if len(results) > 0 || by != "" { // an INSERT leaves no record of its own, and a claim must end
 		err = errors.Join(err, s.engine.markFile(&progress[done+len(results)]))
 	}
 	return results, err
+}
+
+// claimInterval is how often an instance looks whether another has finished a file, or died.
+const claimInterval = 100 * time.Millisecond
+
+// claimFile returns how many of a file's statements have run. Instances that start together have
+// the same files, so one claims what is left, in the name that this returns, and the others wait.
+func (e *Engine) claimFile(ctx context.Context, progress []fileProgress) (done int, by string, err error) {
+	if e.shared == nil {
+		done, err = e.state.Load().applied(progress)
+		return done, "", err
+	}
+	r, self := e.NewSession().newRequest(), e.shared.group.ID()
+	err = poll(ctx, claimInterval, func() (decided bool, err error) {
+		_, err = r.change(ctx, "", func(ctx context.Context) (c *change, err error) {
+			c, by = &change{instead: Skipped{}}, ""
+			done, err = r.state().applied(progress)
+			if decided = err != nil || done == len(progress)-1; decided {
+				return c, err
+			}
+			if other := r.state().files[progress[0].Path].By; other != "" && other != self {
+				if roster, err := e.shared.group.Confirm(ctx); err != nil || roster.Has(other) {
+					return c, nil
+				}
+			}
+			claim := progress[done]
+			claim.By, r.file, by, decided = self, &claim, self, true
+			return &change{}, nil
+		})
+		return decided, err
+	})
+	return done, by, err
 }
 
 // progressOf returns a file's progress after each count of statements, from none to all.
@@ -48,7 +84,7 @@ func progressOf(path string, parts []Script) []fileProgress {
 	progress := []fileProgress{{Path: path}}
 	for i, part := range parts {
 		fmt.Fprintf(hash, "%q", strings.ReplaceAll(part.SQL(), "\r\n", "\n"))
-		progress = append(progress, fileProgress{path, i + 1, hex.EncodeToString(hash.Sum(nil)), i+1 == len(parts)})
+		progress = append(progress, fileProgress{Path: path, Statements: i + 1, Digest: hex.EncodeToString(hash.Sum(nil)), Complete: i+1 == len(parts)})
 	}
 	return progress
 }

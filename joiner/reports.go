@@ -1,7 +1,6 @@
 package joiner
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -47,10 +46,8 @@ func (s *sharing) publishReports() {
 		if roster, _ := s.group.Roster(); len(roster) == 1 {
 			continue
 		}
-		value, _ := json.Marshal(s.report()) // plain data
-		ctx, cancel := context.WithTimeout(e.ctx, statementTimeout)
-		_ = e.runtime.Produce(ctx, s.statusTopic, 0, &kgo.Record{Key: []byte(s.group.ID()), Value: value}) // the next one will do
-		cancel()
+		value, _ := json.Marshal(s.report())                                                                          // plain data
+		s.listener.TryProduce(e.ctx, &kgo.Record{Topic: s.statusTopic, Key: []byte(s.group.ID()), Value: value}, nil) // if it fails, the next will do
 	}
 }
 
@@ -85,14 +82,14 @@ func (s *sharing) receive(record *kgo.Record) {
 }
 
 // describe adds to an assigned query where it runs, and how it is doing there.
-func (s *sharing) describe(current *state, d *definition) Query {
+func (s *sharing) describe(d *definition) Query {
 	q := d.describe()
 	if q.State = "UNRESPONSIVE"; s.group == nil {
 		return q
 	}
-	roster, err := s.group.Roster()
-	owner := roster.Place(current.units())[d.id]
+	_, err := s.group.Roster()
 	s.mu.Lock()
+	owner := s.owners[d.id]
 	r, reported := s.reports[owner.ID].Queries[d.id]
 	j := s.jobs[d.id]
 	s.mu.Unlock()

@@ -24,19 +24,20 @@ type sharing struct {
 	engine                     *Engine
 	commandTopic, statusTopic  string
 	ledger                     *kafka.Ledger // guarded by engine.changing
-	listener                   *kgo.Client   // of both topics
+	listener                   *kgo.Client   // reads both topics, and writes reports
 	group                      *crew.Group
 	commanded, moved, reported bell // there may be a new command; a new placement; something to report
 
 	pausing sync.Mutex // held while a query is paused or resumed
 
 	mu      sync.Mutex
-	changed chan struct{} // closed, and replaced, when what follows changes
-	applied int64         // the queries here follow the commands before this one
-	placed  bool          // and a roster
-	jobs    map[string]*job
-	dropped []string          // the storage names of queries that have yet to be purged
-	reports map[string]report // by member id
+	changed chan struct{}          // closed, and replaced, when what follows changes
+	applied int64                  // the queries here follow the commands before this one
+	placed  bool                   // and a roster
+	owners  map[string]crew.Member // by query id
+	jobs    map[string]*job        // likewise
+	dropped []string               // the storage names of queries that have yet to be purged
+	reports map[string]report      // by member id
 }
 
 // bell wakes one goroutine, however often it is rung meanwhile.
@@ -89,6 +90,7 @@ func (s *sharing) join() (err error) {
 	e := s.engine
 	s.listener, err = kgo.NewClient(slices.Concat(e.config.ClientOptions, []kgo.Opt{
 		kgo.DisableClientMetrics(), kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.DisableIdempotentWrite(), kgo.ProducerLinger(0), kgo.RecordDeliveryTimeout(peerWait), // a late report is of no use
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{
 			s.commandTopic: {0: kgo.NewOffset().AtStart()}, s.statusTopic: {0: kgo.NewOffset().AtEnd()},
 		}),
@@ -193,7 +195,10 @@ func (s *sharing) awaitInstances(ctx context.Context, sequence int64) {
 	}
 	own, cancel := context.WithTimeout(ctx, joinWait)
 	defer cancel()
-	_ = s.await(own, func() bool { return s.placed && s.applied > sequence })
+	_ = s.await(own, func() bool {
+		_, refusal := s.group.Roster()
+		return (s.placed || refusal != nil) && s.applied > sequence
+	})
 	others, cancel := context.WithTimeout(ctx, peerWait)
 	defer cancel()
 	_ = s.await(others, func() bool {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -120,13 +122,19 @@ func TestAQueryResumesFromKafkaWhateverTheLocalFileHolds(t *testing.T) {
 		h := s.start("a", first)
 		h.exec(sharedOrders + sharedSums + sharedCopy)
 		var copies []string
-		// A current file, no file, an empty directory, and a file that has fallen behind.
-		for i, dir := range []*storage.Dir{first, nil, s.dir(), first, nil} {
+		// A current file, no file, an empty directory, a file that has fallen behind, and a damaged one.
+		for i, dir := range []*storage.Dir{first, nil, s.dir(), first, first, nil} {
 			h.exec(fmt.Sprintf("INSERT INTO orders VALUES (%d, 'x', 10);", i))
 			copies = append(copies, fmt.Sprint(i, "|x|10"))
 			h.settle()
 			h.wantRows("SELECT * FROM sums;", fmt.Sprint("x|", 10*(i+1)))
-			h.Close()
+			if h.Close(); i == 4 {
+				files := must(filepath.Glob(filepath.Join(first.Path(), "queries", "*.db")))
+				equal(s, len(files), 2)
+				for _, file := range files {
+					equal(s, os.WriteFile(file, []byte(strings.Repeat("damage", 9000)), 0o600), nil)
+				}
+			}
 			h = s.start("a", dir)
 		}
 		h.wantRows("SELECT * FROM copy;", copies...)
@@ -210,6 +218,52 @@ func TestOfTwoStatementsThatClashOneWins(t *testing.T) {
 				source, _ := h.Source(fmt.Sprint("S", n))
 				equal(s, [2]bool{won[0][n], won[1][n]}, [2]bool{source.Columns[0].Name == "C0", source.Columns[0].Name == "C1"})
 			}
+		}
+	})
+}
+
+func TestInstancesThatStartTogetherRunAFileOnce(t *testing.T) {
+	onEachBroker(t, func(s service) {
+		instances := []*harness{s.start("a", nil), s.start("b", nil), s.start("c", nil)}
+		file := joiner.Script{Text: sharedOrders + "INSERT INTO orders VALUES (1, 'x', 1);" + sharedCopy + "INSERT INTO orders VALUES (2, 'x', 1);"}
+		var starting sync.WaitGroup
+		for _, h := range instances {
+			starting.Go(func() {
+				_, err := h.session.ApplyOnce(h.ctx, "start.sql", file)
+				equal(s, fmt.Sprint(err, len(h.Queries())), "<nil> 1")
+			})
+		}
+		starting.Wait()
+		instances[0].wantRows("SELECT id FROM orders;", "1", "2")
+	})
+}
+
+func TestALongChangelogIsCutToASnapshot(t *testing.T) {
+	testenv.Slow(t)
+	onEachBroker(t, func(s service) {
+		stale := s.dir()
+		h := s.start("a", stale)
+		h.exec(sharedOrders + `CREATE TABLE sizes AS SELECT id, COUNT(*) AS n, LEN(LATEST_BY_OFFSET(shop)) AS bytes FROM orders GROUP BY id;
+			INSERT INTO orders VALUES (0, 'only before the snapshot', 0);`)
+		h.settle()
+		h.Close()
+
+		h = s.start("a", nil)
+		admin, changelog, count := h.admin(), s.internalTopics(h)[0], 0
+		insert := func() {
+			h.exec("INSERT INTO orders VALUES (1, '" + strings.Repeat("x", 900_000) + "', 0);")
+			count++
+			h.settle()
+		}
+		for must(admin.ListStartOffsets(h.ctx, changelog))[changelog][0].Offset == 0 {
+			insert()
+		}
+		for i, dir := range []*storage.Dir{stale, nil} {
+			h.Close()
+			h = s.start("a", dir)
+			h.exec("INSERT INTO orders VALUES (0, 'four', 0);")
+			insert()
+			h.wantRows("SELECT * FROM sizes;", fmt.Sprint("0|", i+2, "|4"), fmt.Sprint("1|", count, "|900000"))
 		}
 	})
 }

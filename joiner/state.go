@@ -3,6 +3,7 @@ package joiner
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
@@ -18,6 +19,10 @@ type state struct {
 	sequence int64
 	paused   map[string]bool         // by query id
 	files    map[string]fileProgress // by path
+
+	// grouped remembers units, which is slow for many queries.
+	grouping sync.Once
+	grouped  [][]string
 }
 
 // definition is what a query is, apart from how it is doing.
@@ -81,7 +86,10 @@ func (c *change) reachesKafka() bool {
 
 // with returns the state after c.
 func (s *state) with(c *change) *state {
-	next := &state{s.catalog.Clone(), slices.Clone(s.queries), s.started, s.sequence + 1, maps.Clone(s.paused), maps.Clone(s.files)}
+	next := &state{
+		catalog: s.catalog.Clone(), queries: slices.Clone(s.queries), started: s.started, sequence: s.sequence + 1,
+		paused: maps.Clone(s.paused), files: maps.Clone(s.files),
+	}
 	if file := c.record.File; file != nil {
 		next.files[file.Path] = *file
 	}

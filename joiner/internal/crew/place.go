@@ -16,6 +16,11 @@ type Member struct {
 // Roster is the instances that are alive. All of them get the same one.
 type Roster []Member
 
+// Has reports whether the member with this ID is alive.
+func (r Roster) Has(id string) bool {
+	return slices.ContainsFunc(r, func(m Member) bool { return m.ID == id })
+}
+
 // Place returns the member that runs each query. The queries of a unit stay together. A unit
 // stays where it is, unless moving it makes the numbers of queries more even.
 func (r Roster) Place(units [][]string) map[string]Member {

@@ -83,11 +83,16 @@ func (c *commits) replaying() bool { return c.journal != nil && len(c.journal.re
 // restore loads the query's state, and returns where it was, or nil if it has never committed.
 func (c *commits) restore(ctx context.Context) (cut, error) {
 	q := c.query
+	logged := q.runtime.config.Changelogs && q.config.Plan.Sink != nil
 	saved, err := c.openFile()
+	if logged && errors.Is(err, storage.ErrDamaged) {
+		q.runtime.config.Logger.Warn("a query's file is damaged, so its state is restored from Kafka", "query", q.id)
+		saved, err = nil, c.emptyFile()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if q.runtime.config.Changelogs && q.config.Plan.Sink != nil {
+	if logged {
 		if saved, err = c.restoreChangelog(ctx, saved); err != nil || saved == nil {
 			return nil, err
 		}
@@ -180,7 +185,12 @@ func (c *commits) openFile() (saved *progress, err error) {
 func (c *commits) emptyFile() error {
 	if c.file != nil {
 		c.journal.close()
-		if err := errors.Join(c.file.Close(), c.query.runtime.removeFiles(c.query.config.Storage)); err != nil {
+		if err := c.file.Close(); err != nil {
+			return err
+		}
+	}
+	if rt := c.query.runtime; rt.config.Dir != nil {
+		if err := rt.removeFiles(c.query.config.Storage); err != nil {
 			return err
 		}
 	}
