@@ -37,6 +37,7 @@ func suites() []suite {
 		{"fixtures", benchFixtures},
 		{"joins", benchJoins},
 		{"registry", benchRegistry},
+		{"restore", benchRestore},
 		{"state", benchState},
 	}
 }

@@ -62,6 +62,14 @@ func (p *process) kill() time.Duration {
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
+// stop ends the process as Ctrl-C does, where the system can.
+func (p *process) stop() {
+	if p.cmd.Process.Signal(os.Interrupt) != nil {
+		p.kill()
+	}
+	<-p.exited
+}
+
 func freeAddress() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -189,10 +189,8 @@ func (c *commits) emptyFile() error {
 			return err
 		}
 	}
-	if rt := c.query.runtime; rt.config.Dir != nil {
-		if err := rt.removeFiles(c.query.config.Storage); err != nil {
-			return err
-		}
+	if err := c.query.runtime.removeFiles(c.query.config.Storage); err != nil {
+		return err
 	}
 	_, err := c.openFile()
 	return err
