@@ -26,3 +26,6 @@ func (a *Appliance) ConsoleURL() string { return a.consoleURL }
 
 // NewCodecs returns codecs for the appliance's registry and languages. They work with the engine off.
 func (a *Appliance) NewCodecs() *serde.Codecs { return serde.New(a.schemas, a.config.Languages...) }
+
+// HasConnect reports whether the engine has a Kafka Connect worker.
+func (a *Appliance) HasConnect() bool { return a.engine != nil && a.config.ConnectURL != "" }

@@ -47,6 +47,7 @@ func NewHandler(ctx context.Context, a *appliance.Appliance) http.Handler {
 		c.schemaRoutes,
 		c.sqlRoutes,
 		c.joinRoutes,
+		c.connectorRoutes,
 	} {
 		addRoutes()
 	}
@@ -66,5 +67,5 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *console) info(*http.Request) (any, error) {
-	return object{"brokers": orEmpty(c.appliance.Brokers())}, nil
+	return object{"brokers": orEmpty(c.appliance.Brokers()), "connect": c.appliance.HasConnect()}, nil
 }

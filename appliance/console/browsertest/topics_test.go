@@ -31,6 +31,7 @@ func (p *page) produce(records ...*kgo.Record) {
 func TestTopics(t *testing.T) {
 	p := open(t, appliance.Config{})
 	p.see(".empty", "No topics yet")
+	p.seeNo("nav a", "Connectors")
 	p.picture("topics-empty")
 	p.click("button", "New")
 	p.fill("[name=name]", "not a name")

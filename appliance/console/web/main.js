@@ -6,8 +6,9 @@ import { button } from "./lib/widgets.js";
 import { pages } from "./pages.js";
 
 const main = h("main", { tabindex: -1 });
-const nav = h("nav", { "aria-label": "Pages" }, pages.map((page) => h("a", { href: href(page.name) }, page.title)));
-const brokers = h("span", { class: "brokers muted" });
+const info = await get("api/info");
+const nav = h("nav", { "aria-label": "Pages" }, pages.map(({ name, title, needs }) => (!needs || info[needs]) && h("a", { href: href(name) }, title)));
+const brokers = h("span", { class: "brokers muted" }, info.brokers.join(", "));
 
 function themeButton() {
   const root = document.documentElement;
@@ -49,4 +50,3 @@ document.body.append(
 );
 addEventListener("hashchange", route);
 route();
-brokers.append((await get("api/info")).brokers.join(", "));

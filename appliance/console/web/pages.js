@@ -1,3 +1,4 @@
+import * as connectors from "./connectors/page.js";
 import * as joins from "./joins/page.js";
 import * as lessons from "./lessons/page.js";
 import * as schemas from "./schemas/page.js";
@@ -11,11 +12,15 @@ import * as topics from "./topics/page.js";
  * @typedef {(root: HTMLElement, signal: AbortSignal) => Visit | void} Open
  */
 
-/** @type {{name: string, title: string, open: Open}[]} */
+/**
+ * A page that `needs` a part is in the bar only if the server's info has that part.
+ * @type {{name: string, title: string, open: Open, needs?: string}[]}
+ */
 export const pages = [
   { name: "topics", title: "Topics", open: topics.open },
   { name: "schemas", title: "Schemas", open: schemas.open },
   { name: "sql", title: "SQL", open: sql.open },
   { name: "joins", title: "Joins", open: joins.open },
   { name: "lessons", title: "Lessons", open: lessons.open },
+  { name: "connectors", title: "Connectors", open: connectors.open, needs: "connect" },
 ];

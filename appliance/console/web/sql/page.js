@@ -38,7 +38,8 @@ export function open(root, signal) {
     if (edited) show(mistake && mistake.start < editor.text.trimEnd().length ? mistake : null);
   }), 500);
   const onchange = () => {
-    sessionStorage.setItem("sql", editor.text);
+    // A connector's settings hold passwords, and a browser may write this storage to disk.
+    sessionStorage.setItem("sql", /\bconnector\b/i.test(editor.text) ? "" : editor.text);
     edited = true;
     checkSoon();
   };
