@@ -31,7 +31,7 @@ func openShop(t testing.TB, orders int) (p *page, write func(count int)) {
 		}
 		must(0, client.Flush(context.Background()))
 	}
-	writeTo("shoppers", shoppers*9/10)
+	writeTo("shoppers", shoppers)
 	written = 0
 	writeTo("orders", orders)
 	for n := range 10_000 {
