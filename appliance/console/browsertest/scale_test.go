@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/chromedp"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -76,9 +79,11 @@ func TestPagesStaySmall(t *testing.T) {
 }
 
 // BenchmarkAtScale times each page over five million records, with 50,000 more each second.
-// It reports how long a page takes to show its data, and then its longest wait for a frame in five seconds.
+// It reports how long a page takes to show its data, and then for five seconds its longest wait for a frame
+// and the share of a core that its thread takes.
 func BenchmarkAtScale(b *testing.B) {
 	p, write := openShop(b, 5_000_000)
+	must(chromedp.Call(p.ctx, performance.Enable, performance.EnableParams{}))
 	ctx, stop := context.WithCancel(b.Context())
 	var writing sync.WaitGroup
 	defer writing.Wait()
@@ -107,6 +112,7 @@ func BenchmarkAtScale(b *testing.B) {
 		began := time.Now()
 		step.show()
 		b.ReportMetric(float64(time.Since(began).Milliseconds()), step.name+"-shown-ms")
+		began, used := time.Now(), p.threadSeconds()
 		longest := p.await(`await (async () => {
 			let longest = 0;
 			for (let last = performance.now(), end = last + 5000; last < end; last = performance.now()) {
@@ -116,7 +122,18 @@ func BenchmarkAtScale(b *testing.B) {
 			return longest;
 		})()`)
 		b.ReportMetric(must(strconv.ParseFloat(string(longest), 64)), step.name+"-frame-ms")
+		b.ReportMetric(100*(p.threadSeconds()-used)/time.Since(began).Seconds(), step.name+"-cpu-%")
 		p.picture("scale-" + step.name)
 	}
 	b.ReportMetric(0, "ns/op")
+}
+
+func (p *page) threadSeconds() float64 {
+	for _, metric := range must(chromedp.Call(p.ctx, performance.GetMetrics, cdp.Empty{})).Metrics {
+		if metric.Name == "ThreadTime" {
+			return metric.Value
+		}
+	}
+	p.Fatal("the browser does not report its thread's time")
+	return 0
 }

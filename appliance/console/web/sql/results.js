@@ -60,6 +60,7 @@ class QueryResult {
   #rows = [];
   #total = 0;
   #ended = false;
+  #frame = 0;
   #body;
   status = h("span", { class: "row muted" });
 
@@ -81,15 +82,20 @@ class QueryResult {
   add(latest, arrived) {
     this.#rows = [...this.#rows, ...latest].slice(-KEPT_ROWS);
     this.#total += arrived;
-    const following = this.body.scrollTop + this.body.clientHeight >= this.body.scrollHeight - 8;
-    this.#draw(LIVE_ROWS, badge("running", "good"));
-    if (following) this.body.scrollTop = this.body.scrollHeight;
+    // Once a frame at most: on a slow machine, drawing each batch would fall ever further behind.
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => {
+      const following = this.body.scrollTop + this.body.clientHeight >= this.body.scrollHeight - 8;
+      this.#draw(LIVE_ROWS, badge("running", "good"));
+      if (following) this.body.scrollTop = this.body.scrollHeight;
+    });
   }
 
   /** @param {string} state */
   end(state) {
     if (this.#ended) return;
     this.#ended = true;
+    cancelAnimationFrame(this.#frame);
     this.stop.remove();
     this.#draw(KEPT_ROWS, badge(state));
     this.body.scrollTop = 0;
