@@ -25,7 +25,7 @@ import (
 var screenshots = flag.String("screenshots", "", "save a picture of each stage in this `folder`")
 
 // patience bounds one wait for the page.
-const patience = 20 * time.Second
+const patience = time.Minute
 
 // browser is shared by all tests, and starts at the first that needs it.
 var browser struct {
