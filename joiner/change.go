@@ -124,7 +124,7 @@ func (e *Engine) store(ctx context.Context, c *change) (err error) {
 		c.record.Ends, c.record.Storage = d.ends, d.storage
 	}
 	data, err := json.Marshal(c.record)
-	if err == nil && e.config.SyncLog != nil {
+	if err == nil && e.config.SyncLog != nil && (c.put != nil || c.start != nil) {
 		err = e.config.SyncLog() // a power cut must not leave the record without its topic
 	}
 	if err != nil {
