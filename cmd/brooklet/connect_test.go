@@ -78,6 +78,7 @@ func TestConnectExample(t *testing.T) {
 	s.expectSameJoin()
 
 	s.checkReceipts()
+	s.checkLesson()
 	s.checkStatements()
 }
 
