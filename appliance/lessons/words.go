@@ -23,14 +23,14 @@ func Words() map[string]Text {
 		// The terminal's.
 		"choose":    both("Type a lesson's number, Enter for %d, or q to leave: ", "강의 번호를 입력하세요 (Enter: %d번, q: 끝내기): "),
 		"toRun":     both("Press Enter to run it. ", "Enter를 누르면 실행합니다. "),
-		"toGoOn":    both("Press Enter to go on. ", "Enter를 누르면 계속합니다. "),
+		"toGoOn":    both("Press Enter to go on, or q to leave. ", "Enter를 누르면 계속하고, q를 입력하면 끝냅니다. "),
 		"yourGuess": both("Your guess, 1 to %d: ", "예상한 번호 (1~%d): "),
 		"noAnswer":  both("There are no more hints. Type `answer` to see one answer.", "힌트는 여기까지입니다. `answer`를 입력하면 예시 답안을 볼 수 있습니다."),
 		"restarted": both("The lab is as it was at the start of the exercise.", "실습 환경을 연습 문제의 처음 상태로 되돌렸습니다."),
 		"tryAgain":  both("Your lab is as you left it. Go on from there, or type `reset` to start again.", "실습 환경은 채점 전 그대로입니다. 이어서 풀거나, `reset`을 입력해 처음부터 다시 하세요."),
 		"help": both(
-			"Type SQL ending in `;`, or a `brooklet` or `curl` command. Then type `check`. You can also type `hint`, `task`, `reset`, `answer`, `skip` or `quit`.",
-			"`;`로 끝나는 SQL이나 `brooklet`, `curl` 명령을 입력하고, 다 되면 `check`를 입력하세요. `hint`(힌트), `task`(문제 다시 보기), `reset`(처음부터), `answer`(예시 답안), `skip`(건너뛰기), `quit`(끝내기)도 쓸 수 있습니다."),
+			"Type SQL or commands, as in the steps. When you are ready, type `check`. You can also type `hint`, `task`, `reset`, `answer`, `skip` or `quit`.",
+			"앞 단계에서처럼 SQL이나 명령을 입력하고, 다 되면 `check`를 입력하세요. `hint`(힌트), `task`(문제 다시 보기), `reset`(처음부터), `answer`(예시 답안), `skip`(건너뛰기), `quit`(끝내기)도 쓸 수 있습니다."),
 
 		// The console's.
 		"run":        both("Run", "실행"),

@@ -32,6 +32,7 @@ func TestLabReachesNothingOutside(t *testing.T) {
 		{`echo '{"type": "record", "name": "R", "fields": [{"name": "p", "type": "Private"}]}' | brooklet schemas register s -`, "Private"},
 		{"brooklet schemas export out.json", "the lab has no brooklet schemas export"},
 		{"brooklet doctor -f Private.avsc", "the lab has no --file"},
+		{"brooklet __complete consume --brokers " + outside.Listener.Addr().String() + " ''", "the lab has no brooklet __complete"},
 		{"brooklet reset", "the lab has no brooklet reset"},
 		{"brooklet schemas list --registry-url " + outside.URL, "the lab has no --registry-url"},
 		{"curl " + outside.URL, "nothing in the lab listens at"},

@@ -38,8 +38,10 @@ func (t *Tutor) exercise(ctx context.Context, lesson *lessons.Lesson) error {
 		if err != nil {
 			return err
 		}
-		if over, err := a.obey(ctx, text); over || err != nil {
-			return err
+		for _, reply := range replies(text) {
+			if over, err := a.obey(ctx, reply); over || err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -79,7 +81,19 @@ func ownWord(text string) string {
 	return ""
 }
 
-func complete(text string) bool { return ownWord(text) != "" || lessons.Complete(text) }
+// replies parts a statement that lacks its semicolon from a word of the tutor's on the line after it.
+func replies(text string) []string {
+	text = strings.TrimSpace(text)
+	if i := strings.LastIndexByte(text, '\n'); i > 0 && ownWord(text[i:]) != "" && lessons.Complete(text[:i]+"\n;") {
+		return []string{text[:i], text[i:]}
+	}
+	return []string{text}
+}
+
+func complete(text string) bool {
+	parts := replies(text)
+	return ownWord(parts[len(parts)-1]) != "" || lessons.Complete(text)
+}
 
 // obey carries out a word of the tutor's own, or else runs the text in the lab.
 func (a *attempt) obey(ctx context.Context, text string) (over bool, err error) {

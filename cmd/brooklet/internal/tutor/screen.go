@@ -70,21 +70,25 @@ func (s *screen) prose(text string) {
 	}
 }
 
-// wrap breaks a paragraph between words, and lines up the rest under what follows the label.
+// wrap prints a paragraph after a label.
 func (s *screen) wrap(label, paragraph string) {
 	if s.coloured {
 		paragraph = s.inlineCode.ReplaceAllString(paragraph, s.paint(cyan, "${1}"))
 	}
-	limit := min(cmp.Or(render.Width(s.out), maxLineWidth), maxLineWidth) - 1
+	fmt.Fprintln(s.out, s.fill(label, paragraph, min(cmp.Or(render.Width(s.out), maxLineWidth), maxLineWidth)))
+}
+
+// fill breaks text between words into lines narrower than limit, and lines them up after the label.
+func (s *screen) fill(label, text string, limit int) string {
+	var lines []string
 	line, gap := label, ""
-	for word := range strings.FieldsSeq(paragraph) {
-		if gap != "" && s.width(line+gap+word) > limit {
-			fmt.Fprintln(s.out, line)
-			line, gap = strings.Repeat(" ", len(label)), ""
+	for word := range strings.FieldsSeq(text) {
+		if gap != "" && s.width(line+gap+word) >= limit {
+			lines, line, gap = append(lines, line), strings.Repeat(" ", len(label)), ""
 		}
 		line, gap = line+gap+word, " "
 	}
-	fmt.Fprintln(s.out, line)
+	return strings.Join(append(lines, line), "\n")
 }
 
 func (s *screen) width(text string) int {
@@ -112,7 +116,14 @@ func (s *screen) transcript(outcomes []lessons.Outcome) {
 }
 
 func (s *screen) output(outcome lessons.Outcome) {
-	text := render.Text(outcome.Output)
+	lines, limit := strings.Split(render.Text(outcome.Output), "\n"), render.Width(s.out)
+	for i, line := range lines {
+		// A table's row or a record must keep its spaces. A message reads better with whole words.
+		if message := strings.TrimLeft(line, " "); limit > 0 && s.width(line) > limit && !strings.Contains(line, "|") && !strings.HasPrefix(message, "{") {
+			lines[i] = s.fill(strings.TrimSuffix(line, message), message, limit)
+		}
+	}
+	text := strings.Join(lines, "\n")
 	if outcome.Failed {
 		text = s.paint(red, text)
 	}

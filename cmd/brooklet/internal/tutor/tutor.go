@@ -93,10 +93,10 @@ func (t *Tutor) choose(from int) (int, error) {
 	}
 }
 
-// line reads a short reply. Leaving counts as the end of the input.
+// line reads a short reply. Leaving, also by Ctrl-C, counts as the end of the input.
 func (t *Tutor) line(prompt string) (string, error) {
 	text, err := t.read(prompt, nil)
-	if text = strings.TrimSpace(text); err == nil && isLeave(text) {
+	if text = strings.TrimSpace(text); isLeave(text) || errors.Is(err, context.Canceled) {
 		return "", io.EOF
 	}
 	return text, err
