@@ -17,13 +17,12 @@ import (
 // serveWithLessons returns the console of the real program, since only that has the commands that lessons run.
 func serveWithLessons(t *testing.T) (url string) {
 	t.Helper()
-	dir := t.TempDir()
-	program := filepath.Join(dir, "brooklet")
+	program := filepath.Join(t.TempDir(), "brooklet")
 	if output, err := exec.Command("go", "build", "-C", testenv.Root(t), "-o", program, "./cmd/brooklet").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	server := exec.CommandContext(t.Context(), program, "serve", "--ephemeral", "--kafka-addr=0", "--registry-addr=0", "--ksql-addr=0", "--console-addr=0")
-	server.Env = append(os.Environ(), "XDG_DATA_HOME="+dir)
+	server.Env = append(os.Environ(), "XDG_DATA_HOME="+t.TempDir())
 	addresses := bufio.NewScanner(must(server.StdoutPipe()))
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
