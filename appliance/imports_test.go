@@ -28,6 +28,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	importers := map[string]string{
 		"pkg/kfake": "storage/broker", "hamba/avro": "registry/format/avro",
 		"protocompile": "registry/format/protobuf", "santhosh-tekuri": "registry/format/jsonschema", "cobra": "cmd",
+		"appliance/lessons": "cmd",
 	}
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	if len(lines) < 20 {

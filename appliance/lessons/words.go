@@ -36,7 +36,7 @@ func Words() map[string]Text {
 		"run":        both("Run", "실행"),
 		"check":      both("Run and check", "실행하고 채점"),
 		"yourAnswer": both("Your answer", "내 답안"),
-		"afresh":     both("SQL, brooklet and curl commands. Each run starts afresh, so write the whole answer here.", "SQL, brooklet, curl 명령을 쓸 수 있습니다. 실행할 때마다 처음 상태에서 시작하므로 답안 전체를 여기에 적으세요."),
+		"afresh":     both("Write SQL or commands, as in the steps. Each run starts afresh, so write the whole answer here.", "앞 단계에서처럼 SQL이나 명령을 쓰세요. 실행할 때마다 처음 상태에서 시작하므로 답안 전체를 여기에 적으세요."),
 		"toExercise": both("Skip to the exercise", "연습 문제로 건너뛰기"),
 		"next":       both("Next lesson", "다음 강의"),
 	}

@@ -2,15 +2,12 @@
 import { send, url } from "../lib/api.js";
 import { h, refill } from "../lib/dom.js";
 import { Editor } from "../lib/editor.js";
-import { code, sql } from "../lib/highlight.js";
+import { code, labScript as grammar } from "../lib/highlight.js";
 import { href } from "../lib/route.js";
 import { attempt, button, heading, notice, spacer } from "../lib/widgets.js";
 import { course, inline, prose, said, transcript, word } from "./course.js";
 
 /** @import { Lesson, Outcome, Step, Verdict } from "./course.js" */
-
-// Only these words are coloured: the dialect's others also occur in commands and schemas.
-const grammar = sql("AS CREATE EMIT EXPLAIN FROM INSERT INTO JOIN LEFT ON SELECT STREAM TABLE VALUES WHERE WITH WITHIN".split(" "));
 
 /** A reader's way through a lesson. It outlives the view, so a change of page or language loses nothing. */
 export class Sitting {
@@ -136,7 +133,7 @@ export class Sitting {
       passed
         ? notice("good", h("strong", {}, word("passed")), " ", next && h("a", { href: href("lessons", next.name) }, word("next"), ": ", said(next.title)))
         : [notice("warn", h("strong", {}, word("failed")), " ", inline(said(amiss))),
-          h("details", {}, h("summary", {}, word("evidence")),
+          h("details", { open: true }, h("summary", {}, word("evidence")),
             h("div", { class: "stack tight" }, code(evidence.map(({ command }) => command).join("\n"), grammar), transcript(evidence)))],
       warning && notice("warn", warning));
   }

@@ -28,6 +28,13 @@ export const protobuf = grammar({
   number,
 });
 
+/** A lesson's mix of SQL and commands, in which --flag is no comment. */
+export const labScript = grammar({
+  string: /'[^'\n]*'|"(?:[^"\\\n]|\\.)*"/,
+  flag: /--[\w-]+/,
+  keyword: /\b(?:brooklet|curl|echo|lab|AS|CREATE|EXPLAIN|FROM|INSERT|INTO|JOIN|LEFT|ON|SELECT|STREAM|TABLE|VALUES|WHERE|WITH|WITHIN)\b/,
+});
+
 /** @param {string[]} keywords */
 export const sql = (keywords) =>
   grammar({
