@@ -103,6 +103,9 @@ func (b *restoreBench) timeStart(ctx context.Context, data, sql string) (time.Du
 			return 0, err
 		}
 	}
+	if _, err := b.rate(ctx, b.mark+"-sent", sent.count, s.process); err != nil { // it waits longer than check
+		return 0, err
+	}
 	err = b.check(ctx, b.mark+"-sent", sent, serde.JSON)
 	return time.Since(began), err
 }
