@@ -302,7 +302,7 @@ func TestAnEphemeralEngineLeavesNoInternalTopics(t *testing.T) {
 	onEachBroker(t, func(s service) {
 		h := s.startWith(joiner.Config{})
 		h.exec(sharedOrders + sharedSums)
-		equal(s, len(s.internalTopics(h)), 1)
+		h.eventually("the repartition topic", func() bool { return len(s.internalTopics(h)) == 1 })
 		h.Close()
 		h.eventually("the deletion of the internal topics", func() bool { return len(s.internalTopics(h)) == 0 })
 	})
