@@ -38,6 +38,7 @@ func suites() []suite {
 		{"joins", benchJoins},
 		{"registry", benchRegistry},
 		{"restore", benchRestore},
+		{"server", benchServer},
 		{"state", benchState},
 	}
 }

@@ -55,6 +55,17 @@ func (p *process) peakMemory() int64 {
 	return kilobytes << 10
 }
 
+// cpuTime returns the CPU time so far, or 0 on a system without /proc.
+func (p *process) cpuTime() time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	var user, system int64
+	if len(fields) > 12 {
+		_, _ = fmt.Sscan(string(fields[11])+" "+string(fields[12]), &user, &system)
+	}
+	return time.Duration(user+system) * 10 * time.Millisecond
+}
+
 // kill ends the process, and returns the CPU time that it used.
 func (p *process) kill() time.Duration {
 	_ = p.cmd.Process.Kill()

@@ -211,6 +211,13 @@ func TestTopicIsTheTruth(t *testing.T) {
 		again.expect("GET", "/subjects", "", `["a","b"]`)
 
 		must(s.admin.DeleteTopics(s.Context(), s.topic))
+		// A broker hears of a deletion a moment after the controller has confirmed it.
+		must(0, persist(s.Context(), func() error {
+			if _, err := again.topic.describe(s.Context()); !errors.Is(err, kerr.UnknownTopicOrPartition) {
+				return kerr.LeaderNotAvailable
+			}
+			return nil
+		}))
 		s.open(Config{})
 		if now := must(again.topic.read.await(s.Context(), func(p progress) bool { return p.failure != nil })); !errors.Is(now.failure, errReplaced) {
 			s.Errorf("got %v", now.failure)
