@@ -121,14 +121,18 @@ func (r *race) onKafka(ctx context.Context) ([]measurement, error) {
 		func() (measurement, error) { return r.copyLoop(ctx, t) },
 	}
 	if r.classpath != "" {
-		stores := []string{"memory", "rocksdb"}
+		stores := []string{"rocksdb", "memory"}
 		contenders = append(contenders, func() (best measurement, err error) {
+			limit := time.Hour
 			for _, store := range stores { // the first run finds the faster one
-				m, err := inFolder(func(folder string) (measurement, error) { return r.streams(ctx, t, store, folder) })
-				if err != nil {
+				trial, cancel := context.WithTimeout(ctx, limit)
+				began := time.Now()
+				m, err := inFolder(func(folder string) (measurement, error) { return r.streams(trial, t, store, folder) })
+				slower := trial.Err() != nil && best.rate > 0
+				if cancel(); err != nil && !slower {
 					return m, err
 				}
-				if m.rate > best.rate {
+				if limit = time.Since(began); !slower && m.rate > best.rate {
 					best, stores = m, []string{store}
 				}
 			}
