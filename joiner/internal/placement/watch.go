@@ -201,7 +201,8 @@ func (g *group) disagree(a, b *input) bool {
 	return b.census.size > 0 && own.hashes&other.hashes == 0 && (isSure(a) || isSure(b))
 }
 
-// tell raises the group's finding, and again when twice the keys give the partitioners other names.
+// tell raises the group's finding, and again when more keys give the partitioners other names.
+// The census is bounded, so that ends.
 func (w *Watch) tell(g *group) {
 	if !g.astray {
 		return
@@ -215,7 +216,7 @@ func (w *Watch) tell(g *group) {
 	for i, in := range g.inputs {
 		topics[i], keys, in.where = Topic{in.source.Topic, in.census}, keys+in.census.size, nil
 	}
-	if keys <= 2*g.toldAfter && g.told != "" {
+	if keys == g.toldAfter && g.told != "" {
 		return
 	}
 	described := Describe(topics...)
