@@ -30,7 +30,8 @@ else:
     consumer.subscribe(["ENRICHED"])
     deserialize = AvroDeserializer(registry)
     rows = []
-    for record in consumer.consume(9, timeout=60):
+    # One at a time, as a batch may end when the first partition has answered.
+    while len(rows) < 9 and (record := consumer.poll(60)) is not None:
         row = deserialize(record.value(), SerializationContext("ENRICHED", MessageField.VALUE))
         rows.append((row["ID"], record.key().decode(), row["TOTAL"], row["NAME"]))
     consumer.close()

@@ -41,7 +41,7 @@ for protocol in ["classic", "consumer"]:
         }
     )
     consumer.subscribe(["t"])
-    messages = consumer.consume(5, timeout=120)
+    messages = [consumer.poll(120) for _ in range(5)]  # consume(5) may return fewer
     print(protocol + ":", *(message.value().decode().strip() for message in messages))
     consumer.commit(messages[-1], asynchronous=False)
     consumer.close()
