@@ -16,6 +16,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
 const createAvroStream = `CREATE STREAM orders (id INT KEY, total INT) WITH (kafka_topic='orders', partitions=1, value_format='AVRO');`
@@ -187,7 +188,9 @@ func TestGuard(t *testing.T) {
 }
 
 func TestCloseEndsAnOpenQueryAndFreesThePorts(t *testing.T) {
-	a := start(t, appliance.Config{})
+	addrs := testenv.FreeAddrs(t, 3)
+	config := appliance.Config{KafkaAddr: addrs[0], RegistryAddr: addrs[1], KsqlAddr: addrs[2]}
+	a := start(t, config)
 	if err := execute(t, a, createAvroStream); err != nil {
 		t.Fatal(err)
 	}
@@ -202,9 +205,7 @@ func TestCloseEndsAnOpenQueryAndFreesThePorts(t *testing.T) {
 	if body, err := io.ReadAll(response.Body); err != nil || !strings.Contains(string(body), "shut") {
 		t.Errorf("the reply ended with %s, %v", body, err)
 	}
-	start(t, appliance.Config{
-		KafkaAddr: a.Brokers()[0], RegistryAddr: strings.TrimPrefix(a.RegistryURL(), "http://"), KsqlAddr: strings.TrimPrefix(a.KsqlURL(), "http://"),
-	})
+	start(t, config)
 }
 
 func BenchmarkStartAndClose(b *testing.B) {

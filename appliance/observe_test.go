@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/brooklet-dev/brooklet/appliance"
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
 func TestProbesNeedNoLoginAndFollowTheCluster(t *testing.T) {
-	cluster := start(t, appliance.Config{RegistryAddr: appliance.Off, KsqlAddr: appliance.Off})
+	cluster := start(t, appliance.Config{KafkaAddr: testenv.FreeAddrs(t, 1)[0], RegistryAddr: appliance.Off, KsqlAddr: appliance.Off})
 	a := start(t, appliance.Config{Brokers: cluster.Brokers(), User: "ann", Password: "secret"})
 	expect := func(url string, want int) {
 		t.Helper()

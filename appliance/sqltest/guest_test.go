@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -30,7 +31,7 @@ func TestGuestOnApacheKafka(t *testing.T) {
 
 // checkGuest shows that runs on a real cluster leave no topic behind, and touch none that was there.
 func checkGuest(t *testing.T, brokers []string) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...))
+	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,22 +42,27 @@ func checkGuest(t *testing.T, brokers []string) {
 		t.Fatal(err)
 	}
 	defer admin.DeleteTopic(t.Context(), theirs)
+	// Its broker hears of a topic a moment after the controller has confirmed it.
+	if err := client.ProduceSync(t.Context(), &kgo.Record{Topic: theirs}).FirstErr(); err != nil {
+		t.Fatal(err)
+	}
 
 	checkChanges(t, sqltest.Options{Brokers: brokers, Partitions: 4}, "totals.sql", strings.ReplaceAll(scriptTest, "sqltest", prefix), []change{
 		{"_orders", "_theirs", "already has a topic " + theirs},
 		{"_totals", "_theirs", "already has a topic " + theirs},
 		{"(2, 5);", "(2, 5);", ""}, // the names are free again
 	})
-	ends, err := admin.ListEndOffsets(t.Context())
+	topics, err := admin.ListTopics(kadm.WithAuthorizedOps(t.Context())) // which passes by kgo's cache
 	if err != nil {
 		t.Fatal(err)
 	}
-	for topic := range ends {
+	for topic := range topics {
 		if strings.HasPrefix(topic, prefix) && topic != theirs {
 			t.Errorf("the topic %s was left behind", topic)
 		}
 	}
-	if end, ok := ends.Lookup(theirs, 0); !ok || end.Offset != 0 {
-		t.Errorf("their topic was changed: %+v", end)
+	ends, err := admin.ListEndOffsets(t.Context(), theirs)
+	if end, _ := ends.Lookup(theirs, 0); end.Offset != 1 {
+		t.Errorf("their topic was changed: %+v, %v", end, err)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
-// TestRegistryFailover sends 1,000 registrations at once to two instances. On the way the leader is paused
+// TestRegistryFailover sends 1,000 registrations, hundreds at once, to two instances. On the way the leader is paused
 // until the other has taken over, and later the leader is killed. With -v it prints how long writes stopped.
 func TestRegistryFailover(t *testing.T) {
 	const count = 1000
@@ -38,17 +38,22 @@ func TestRegistryFailover(t *testing.T) {
 	type ack struct{ n, id int }
 	acks := make(chan ack, count)
 	schema := func(n int) string { return fmt.Sprintf(`"{\"type\":\"record\",\"name\":\"R%d\",\"fields\":[]}"`, n) }
-	for n := range count {
-		go func() {
-			for attempt := n; t.Context().Err() == nil; attempt++ {
-				var entry struct{ ID int }
-				status, reply, _ := call("POST", fmt.Sprintf("%s/subjects/s%d/versions", pair[attempt%2].registry, n), `{"schema":`+schema(n)+`}`)
-				if status == 200 && json.Unmarshal([]byte(reply), &entry) == nil {
-					acks <- ack{n, entry.ID}
-					return
-				}
+	register := func(n int) {
+		for attempt := n; t.Context().Err() == nil; attempt++ {
+			var entry struct{ ID int }
+			status, reply, _ := call("POST", fmt.Sprintf("%s/subjects/s%d/versions", pair[attempt%2].registry, n), `{"schema":`+schema(n)+`}`)
+			if status == 200 && json.Unmarshal([]byte(reply), &entry) == nil {
+				acks <- ack{n, entry.ID}
+				return
 			}
-		}()
+		}
+	}
+	sent := 0
+	send := func(more int) {
+		for range more {
+			go register(sent)
+			sent++
+		}
 	}
 
 	holders := map[int]int{} // the registration that each id went to
@@ -69,12 +74,15 @@ func TestRegistryFailover(t *testing.T) {
 		for k := 0; ; k++ {
 			if _, metrics, _ := call("GET", pair[k%2].registry+"/metrics", ""); strings.Contains(metrics, "brooklet_registry_leader 1") {
 				pair[k%2].Process.Signal(signal)
-				collect(len(holders) + len(acks) + 100)
+				acknowledged := len(holders) + len(acks)
+				send(300) // however many are done by now, the other instance has these to answer
+				collect(acknowledged + 100)
 				t.Logf("the leader was %s: no write was acknowledged for %s", signal, silence.Round(100*time.Millisecond))
 				return pair[k%2]
 			}
 		}
 	}
+	send(400)
 	collect(100)
 	strike(syscall.SIGSTOP).Process.Signal(syscall.SIGCONT)
 	collect(len(holders) + 100)

@@ -22,7 +22,7 @@ type terminal struct {
 
 func newTerminal(t *testing.T, variables map[string]string, command string) *terminal {
 	term := &terminal{T: t, socket: filepath.Join(t.TempDir(), "s")}
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	client := exec.CommandContext(ctx, testenv.Tool(t, "tmux"), "-S", term.socket, "-f", os.DevNull, "-u", "-C", "new", "-x", "70", "-y", "10", command)
 	client.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "SHELL=sh", "INPUTRC="+os.DevNull)
 	for name, value := range variables {

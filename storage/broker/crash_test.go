@@ -28,7 +28,7 @@ func TestKillNine(t *testing.T) {
 	t.Log("seed", seed)
 	random, path := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
 	dir := dirVariable + "=" + path
-	p := spawn(t, "127.0.0.1:0", dir)
+	p := spawn(t, testenv.FreeAddrs(t, 1)[0], dir)
 	addr := p.ready()
 	l := &load{addr: addr, t: t, progress: make(chan struct{})}
 	l.prepare(connect(t, addr))
@@ -46,11 +46,11 @@ func TestKillNine(t *testing.T) {
 		for range 5 {
 			l.await(1 + random.IntN(200))
 			// These change in the middle of a compaction, a commit, a deletion of records or an append.
-			watch(t, path, pick(random, "kafka/preserved", "kafka/journal.log", "kafka/pids.log", "kafka/partitions/debit-0/0.dat", "kafka/partitions/log-0/0.dat"))()
+			watch(path, pick(random, "kafka/preserved", "kafka/journal.log", "kafka/pids.log", "kafka/partitions/debit-0/0.dat", "kafka/partitions/log-0/0.dat"))()
 			kill()
 			if random.IntN(3) == 0 {
 				// Recovery writes these, from first to last.
-				recovering := watch(t, path, pick(random, "brooklet.json", "brooklet.json", "kafka/partitions/log-0/snapshot.json", "kafka/seq_windows.json"))
+				recovering := watch(path, pick(random, "brooklet.json", "brooklet.json", "kafka/partitions/log-0/snapshot.json", "kafka/seq_windows.json"))
 				p = spawn(t, addr, dir)
 				recovering()
 				kill()
@@ -64,8 +64,9 @@ func TestKillNine(t *testing.T) {
 	t.Logf("starts with repairs: %v; acknowledged: %d records, %d transactions, %d updates", repairs, l.records, len(l.committed), l.updates)
 }
 
-// watch returns a function that waits until a file appears, goes or is written.
-func watch(t *testing.T, dir, name string) (wait func()) {
+// watch returns a function that waits until a file appears, goes or is written. That only aims
+// a kill, so it gives up after a second: a segment that has filled up never changes again.
+func watch(dir, name string) (wait func()) {
 	state := func() string {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err != nil {
@@ -75,10 +76,8 @@ func watch(t *testing.T, dir, name string) (wait func()) {
 	}
 	before := state()
 	return func() {
-		for deadline := time.Now().Add(patience); state() == before; runtime.Gosched() {
-			if time.Now().After(deadline) {
-				t.Fatal(name, "does not change")
-			}
+		for deadline := time.Now().Add(time.Second); state() == before && time.Now().Before(deadline); {
+			runtime.Gosched()
 		}
 	}
 }

@@ -23,11 +23,16 @@ import (
 
 // TestFuzzedFrames sends random requests to a broker in memory and to one on disk, which must
 // then also start again. The state of groups and transactions matters more than the path through
-// one request, so this is not a Go fuzz target.
+// one request, so this is not a Go fuzz target. One client sends a fixed number, so that a run
+// can be repeated; for BROOKLET_FUZZ_SECONDS, eight race each other.
 func TestFuzzedFrames(t *testing.T) {
 	testenv.Slow(t)
 	seed := uint64(setting(t, "BROOKLET_SEED", 1))
-	end := time.Now().Add(time.Duration(setting(t, "BROOKLET_FUZZ_SECONDS", 5)) * time.Second)
+	clients, enough := uint64(1), func(sent int) bool { return sent >= 2000 }
+	if seconds := setting(t, "BROOKLET_FUZZ_SECONDS", 0); seconds > 0 {
+		end := time.Now().Add(time.Duration(seconds) * time.Second)
+		clients, enough = 8, func(int) bool { return time.Now().After(end) }
+	}
 	for name, dir := range map[string]string{"memory": "", "disk": t.TempDir()} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -35,8 +40,8 @@ func TestFuzzedFrames(t *testing.T) {
 			c := connect(t, p.ready())
 			f := &fuzzer{apis: call[*kmsg.ApiVersionsResponse](dial(t, c.addr), kmsg.NewPtrApiVersionsRequest(), 0).ApiKeys, seen: make(map[string][]reflect.Value)}
 			var wg sync.WaitGroup
-			for client := range uint64(8) {
-				wg.Go(func() { f.run(c.addr, rand.New(rand.NewPCG(seed, client)), end) })
+			for client := range clients {
+				wg.Go(func() { f.run(c.addr, rand.New(rand.NewPCG(seed, client)), enough) })
 			}
 			wg.Wait()
 			c.serves("after")
@@ -61,13 +66,13 @@ type fuzzer struct {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func (f *fuzzer) run(addr string, random *rand.Rand, end time.Time) {
-	for time.Now().Before(end) {
+func (f *fuzzer) run(addr string, random *rand.Rand, enough func(sent int) bool) {
+	for sent := 0; !enough(sent); {
 		conn, err := net.Dial("tcp", addr)
 		if err != nil {
 			return
 		}
-		for err == nil && time.Now().Before(end) {
+		for ; err == nil && !enough(sent); sent++ {
 			err = f.exchange(wire{Conn: conn}, random)
 		}
 		conn.Close()

@@ -22,6 +22,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/storage"
 	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
 const patience = time.Minute
@@ -278,7 +279,9 @@ func openDir(t testing.TB, path string) *storage.Dir {
 	return dir
 }
 
-func startOnDisk(t testing.TB) running { return start(t, Config{Dir: openDir(t, t.TempDir())}) }
+func startOnDisk(t testing.TB) running {
+	return start(t, Config{Dir: openDir(t, t.TempDir()), Addr: testenv.FreeAddrs(t, 1)[0]})
+}
 
 // image copies an idle broker's directory, which is what kill -9 would leave.
 func (r running) image() *storage.Dir {

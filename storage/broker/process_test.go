@@ -81,7 +81,8 @@ func spawn(t *testing.T, addr string, variables ...string) *process {
 	self, err := os.Executable()
 	must(t, err)
 	p := &process{t: t, cmd: exec.Command(self), logged: newLogBuffer()}
-	p.cmd.Env, p.cmd.Stderr = slices.Concat(os.Environ(), variables, []string{addrVariable + "=" + addr}), p.logged
+	// Each thread's stack counts toward the limit, so their number must not depend on the machine.
+	p.cmd.Env, p.cmd.Stderr = slices.Concat(os.Environ(), variables, []string{addrVariable + "=" + addr, "GOMAXPROCS=2"}), p.logged
 	_, err = p.cmd.StdinPipe() // it closes should the test itself be killed
 	must(t, err)
 	stdout, err := p.cmd.StdoutPipe()

@@ -188,17 +188,3 @@ func (c *Cluster) Restart(t testing.TB, broker int) {
 	c.launch(t, c.nodes[broker])
 	c.nodes[broker].await(t)
 }
-
-// FreeAddrs returns loopback addresses on which nothing listens.
-func FreeAddrs(t testing.TB, count int) (addrs []string) {
-	t.Helper()
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		addrs = append(addrs, listener.Addr().String())
-	}
-	return addrs
-}

@@ -6,6 +6,7 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,6 +89,10 @@ func Slow(t testing.TB) {
 		t.Skip("too slow for -short")
 	}
 }
+
+// SeedRapid makes a package's property tests try the same cases in each run, unless -rapid.seed
+// names another seed, or 0 for a random one. Call it from a test file's init.
+func SeedRapid() { flag.Set("rapid.seed", "1") }
 
 func fetched(t testing.TB, name, target string) string {
 	t.Helper()

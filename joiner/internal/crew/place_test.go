@@ -9,7 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/crew"
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
+
+func init() { testenv.SeedRapid() }
 
 func owners(placed map[string]crew.Member) map[string]string {
 	ids := map[string]string{}

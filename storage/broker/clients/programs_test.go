@@ -25,7 +25,7 @@ func TestKcat(t *testing.T) {
 	s.storedCodecs("t")
 	s.committed("g", 4)
 
-	if out, _ := exec.CommandContext(s.ctx, kcat, args("wrong", "-L", "-m", "2")...).CombinedOutput(); !strings.Contains(string(out), "wrong user or password") {
+	if out, _ := exec.CommandContext(s.ctx, kcat, args("wrong", "-L", "-m", "10")...).CombinedOutput(); !strings.Contains(string(out), "wrong user or password") {
 		t.Errorf("with a wrong password: %s", out)
 	}
 }

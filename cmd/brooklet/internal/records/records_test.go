@@ -19,7 +19,10 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
 	"github.com/brooklet-dev/brooklet/storage/row"
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
+
+func init() { testenv.SeedRapid() }
 
 func check(t interface{ Fatal(...any) }, err error) {
 	if err != nil {

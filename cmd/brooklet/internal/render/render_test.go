@@ -10,7 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/mattn/go-runewidth"
 	"pgregory.net/rapid"
+
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
+
+func init() { testenv.SeedRapid() }
 
 func printed(t interface{ Fatal(...any) }, out Output, columns []string, rows ...[]any) string {
 	var text strings.Builder

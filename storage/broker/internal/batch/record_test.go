@@ -6,7 +6,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
+
+	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
+
+func init() { testenv.SeedRapid() }
 
 // Whatever Read accepts, kmsg, which kfake uses, must read the same way.
 func TestReadAgreesWithKmsg(t *testing.T) {
