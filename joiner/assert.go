@@ -12,6 +12,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // assertInterval is how often an ASSERT that does not hold yet is tried again.
@@ -115,7 +116,7 @@ func (r *request) await(ctx context.Context, timeout *syntax.Duration, property 
 		millis = timeout.Millis()
 	}
 	start := time.Now()
-	return poll(ctx, assertInterval, func() (bool, error) {
+	return retry.Until(ctx, assertInterval, func() (bool, error) {
 		if r.engine.ctx.Err() != nil {
 			return false, ErrClosed
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+	"github.com/brooklet-dev/brooklet/storage/lists"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // job keeps a query running for as long as it is assigned to this instance.
@@ -30,12 +32,12 @@ func (s *state) units() [][]string {
 }
 
 func (s *state) group() (units [][]string) {
-	queries := where(s.queries, func(d *definition) bool { return !d.materializes() })
+	queries := lists.Filter(s.queries, func(d *definition) bool { return !d.materializes() })
 	unitOf := make([]int, len(queries)) // the index of the unit's oldest query
 	for i := range unitOf {
 		unitOf[i] = i
 	}
-	inputs := each(queries, (*definition).sourceTopics)
+	inputs := lists.Map(queries, (*definition).sourceTopics)
 	for f, feeder := range queries {
 		fed := s.downstream(feeder.sink.Topic.Name)
 		for j := range queries {
@@ -54,7 +56,7 @@ func (s *state) group() (units [][]string) {
 	for i, d := range queries {
 		units[unitOf[i]] = append(units[unitOf[i]], d.id)
 	}
-	return where(units, func(unit []string) bool { return len(unit) > 0 })
+	return lists.Filter(units, func(unit []string) bool { return len(unit) > 0 })
 }
 
 // noteChange tells the placement of a change that has been published. before is the state that it replaced.
@@ -91,7 +93,7 @@ func (s *sharing) place() {
 	current := e.state.Load() // after dropped, so that it has none of them
 	roster, _ := s.group.Roster()
 	owners := roster.Place(current.units())
-	share := where(current.queries, func(d *definition) bool { return owners[d.id].ID == s.group.ID() })
+	share := lists.Filter(current.queries, func(d *definition) bool { return owners[d.id].ID == s.group.ID() })
 	expect := func(d *definition) func() { return e.runtime.Expect(current.downstream(d.sink.Topic.Name)) }
 
 	arrivals := map[*definition]func(){}
@@ -100,8 +102,8 @@ func (s *sharing) place() {
 			arrivals[d] = expect(d)
 		}
 	}
-	leaving := where(slices.Collect(maps.Values(jobs)), func(j *job) bool { return !slices.Contains(share, j.definition) })
-	departures := each(leaving, func(j *job) func() { return expect(j.definition) })
+	leaving := lists.Filter(slices.Collect(maps.Values(jobs)), func(j *job) bool { return !slices.Contains(share, j.definition) })
+	departures := lists.Map(leaving, func(j *job) func() { return expect(j.definition) })
 	for _, j := range leaving {
 		j.cancel()
 	}
@@ -128,7 +130,7 @@ func (s *sharing) place() {
 	if len(dropped) > 0 {
 		e.purge(dropped...)
 	}
-	s.group.Claim(each(share, func(d *definition) string { return d.id }))
+	s.group.Claim(lists.Map(share, func(d *definition) string { return d.id }))
 	s.update(func() {
 		s.jobs, s.owners, s.placed = jobs, owners, roster != nil
 		if len(s.dropped) == 0 { // or else another pass is due, and the state may have been newer than the list
@@ -168,7 +170,7 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 		arrived()
 	}()
 	var backoff time.Duration
-	for retry := firstRetry; s.awaitConfirmation(ctx, d); retry = min(2*retry, longestRetry) {
+	for delay := firstRetry; s.awaitConfirmation(ctx, d); delay = min(2*delay, longestRetry) {
 		s.retire(d.id)
 		j.restored.Store(0)
 		q, err := e.start(ctx, d, kafka.QueryConfig{
@@ -191,16 +193,16 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 			return
 		}
 		if time.Since(q.startedAt) > longestRetry {
-			retry = firstRetry
+			delay = firstRetry
 		}
-		wait := retry
+		wait := delay
 		if !errors.Is(q.Err(), kafka.ErrInterrupted) {
 			e.fail(q, q.Err())
 			backoff = q.nextBackoff(e.defaults)
 			wait = backoff
 			s.reported.ring()
 		}
-		if !pause(ctx, wait) {
+		if !retry.Pause(ctx, wait) {
 			return
 		}
 		arrived = e.runtime.Expect(e.state.Load().downstream(d.sink.Topic.Name))
@@ -215,7 +217,7 @@ func (s *sharing) awaitConfirmation(ctx context.Context, d *definition) bool {
 		if current := s.engine.state.Load(); err == nil && current.query(d.id) == d && roster.Place(current.units())[d.id].ID == s.group.ID() {
 			return true
 		}
-		if !pause(ctx, 4*firstRetry) {
+		if !retry.Pause(ctx, 4*firstRetry) {
 			return false
 		}
 	}
@@ -229,15 +231,5 @@ func (s *sharing) retire(id string) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		delete(e.persistent, id)
-	}
-}
-
-// pause waits, and reports false if ctx ends first.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // change plans a statement against the current state and carries it out, as one step.
@@ -185,7 +186,7 @@ func (e *Engine) enact(ctx context.Context, c *change) (err error) {
 	before := e.state.Load()
 	// The queries that are assigned to instances follow the published state by themselves.
 	direct := func(ids []string) []string {
-		return where(ids, func(id string) bool { return !e.shared.assigns(before.query(id)) })
+		return lists.Filter(ids, func(id string) bool { return !e.shared.assigns(before.query(id)) })
 	}
 	if d := c.start; d != nil && !e.shared.assigns(d) {
 		if err = e.startPersistent(ctx, d, e.state.Load().paused[d.id]); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 )
 
 // Check returns why each of these statements, the parts of a script, would fail after those
@@ -11,7 +12,7 @@ import (
 func (s *Session) Check(ctx context.Context, parts []Script) (failures []*Error) {
 	trial := s.newTrial()
 	for i, part := range parts {
-		if err := guard(func() error { return trial.check(ctx, part) }); err != nil {
+		if err := task.Guard(func() error { return trial.check(ctx, part) }); err != nil {
 			failures = append(failures, part.failure(i, err).(*Error))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/connect"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // What a Kafka Connect worker tells, without the connectors' secrets.
@@ -123,7 +124,7 @@ func (r *request) ask(ctx context.Context, worker *connect.Client, statement syn
 		return r.describeConnector(ctx, worker, connector), nil
 	}
 	kind, _, narrowed := strings.Cut(strings.ToLower(string(statement.(*syntax.Show).What)), " ")
-	return ConnectorList{where(all, func(c Connector) bool { return !narrowed || c.Type == kind })}, nil
+	return ConnectorList{lists.Filter(all, func(c Connector) bool { return !narrowed || c.Type == kind })}, nil
 }
 
 func (r *request) describeConnector(ctx context.Context, worker *connect.Client, connector Connector) Reply {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/joiner/internal/why"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Checkup says what Doctor examines: topics that are to be joined, or scripts that are to be run, or both.
@@ -35,7 +37,7 @@ func (e *Engine) Doctor(ctx context.Context, checkup Checkup) ([]Diagnosis, erro
 	trial := e.NewSession().newTrial()
 	trial.scratch, trial.topics.readOnly = newState(nil), true
 	x := &examination{request: trial, doctor: why.NewDoctor(e.runtime, trial.codecs, question), described: map[string]bool{}}
-	err := guard(func() error {
+	err := task.Guard(func() error {
 		switch err := question.Check(); {
 		case err != nil:
 			return refuse("%v", err)
@@ -88,7 +90,7 @@ func (x *examination) compare(ctx context.Context, names []string) error {
 
 // examine goes through scripts until a statement is refused. It then reads the sources that no query has.
 func (x *examination) examine(ctx context.Context, scripts []Script) error {
-	for i, part := range slices.Concat(each(scripts, Script.Split)...) {
+	for i, part := range slices.Concat(lists.Map(scripts, Script.Split)...) {
 		err := part.failure(i, x.statement(ctx, part))
 		if failure, ok := errors.AsType[*Error](err); ok && failure.Class != Unavailable && failure.Class != Internal {
 			x.note("refused", part.Name, true, failure.Error())

@@ -20,6 +20,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/connect"
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/joiner/udf"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/serde"
@@ -169,7 +170,7 @@ func (e *Engine) spawn(work func()) error {
 		return ErrClosed
 	}
 	e.background.Go(func() {
-		if err := guard(func() error { work(); return nil }); err != nil {
+		if err := task.Guard(func() error { work(); return nil }); err != nil {
 			e.config.Logger.Error("background work failed", "error", err)
 		}
 	})

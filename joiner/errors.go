@@ -3,10 +3,8 @@ package joiner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"runtime/debug"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -119,13 +117,3 @@ func classOfKafka(err *kerr.Error) Class {
 
 // refuse returns a refusal that will point at the whole statement.
 func refuse(format string, args ...any) *diag.Error { return diag.At(diag.Span{}, format, args...) }
-
-// guard turns a panic in work into an error: the process is often someone's test.
-func guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("brooklet failed, which is a bug to report: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -56,5 +57,5 @@ func (e *Engine) ParseColumns(text string) ([]Column, error) {
 		return nil, exported(err)
 	}
 	columns, err := e.NewSession().newRequest().planner().Columns(definitions)
-	return each(columns, exportColumn), exported(err)
+	return lists.Map(columns, exportColumn), exported(err)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
@@ -41,7 +42,7 @@ func (e *Engine) NewInserter(ctx context.Context, target string) (inserter *Inse
 	r := e.NewSession().newRequest()
 	ctx, cancel := r.bounded(ctx)
 	defer cancel()
-	err = guard(func() error {
+	err = task.Guard(func() error {
 		source, err := r.planner().Writable(target, diag.Span{})
 		if err == nil {
 			inserter, err = r.inserter(ctx, source)
@@ -109,7 +110,7 @@ func (in *Inserter) Target() Source { return exportSource(in.target) }
 // Add encodes a row for the next Flush. Values go by their columns' exact names, and have
 // their types; a column that is left out is null. ROWTIME, a BIGINT, defaults to now.
 func (in *Inserter) Add(values map[string]row.Value) error {
-	return exported(guard(func() error {
+	return exported(task.Guard(func() error {
 		record, err := in.record(values)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -93,7 +94,7 @@ func (c Counts) String() string {
 }
 
 // Sources returns the streams and tables, sorted by name.
-func (e *Engine) Sources() []Source { return each(e.state.Load().catalog.Sources(), exportSource) }
+func (e *Engine) Sources() []Source { return lists.Map(e.state.Load().catalog.Sources(), exportSource) }
 
 // Source returns the stream or table of exactly this name.
 func (e *Engine) Source(name string) (Source, bool) {
@@ -105,7 +106,7 @@ func (e *Engine) Source(name string) (Source, bool) {
 
 // Queries returns the persistent queries in order of creation, then the push queries.
 func (e *Engine) Queries() []Query {
-	queries := each(e.state.Load().queries, e.describeQuery)
+	queries := lists.Map(e.state.Load().queries, e.describeQuery)
 	for _, rows := range e.allOpenRows() {
 		if q := rows.query.Load(); q != nil && rows.Kind == Push {
 			queries = append(queries, q.describe())
@@ -128,7 +129,7 @@ func (e *Engine) describeQuery(d *definition) Query {
 func (d *definition) describe() Query {
 	q := Query{
 		ID: d.id, Statement: d.sql, Kind: d.kind, Sources: slices.Clone(d.inputs), SourceTopics: d.sourceTopics(),
-		Columns: each(d.columns, exportColumn), Properties: merged(d.overrides),
+		Columns: lists.Map(d.columns, exportColumn), Properties: merged(d.overrides),
 	}
 	for name, value := range q.Properties {
 		q.Properties[name] = shown(name, value)
@@ -148,7 +149,7 @@ func (d *definition) describe() Query {
 func exportSource(s *catalog.Source) Source {
 	return Source{
 		Name: s.Name, Table: s.Table, ReadOnly: s.ReadOnly, Topic: s.Topic.Name, Partitions: s.Topic.Partitions,
-		Columns: keysFirst(each(s.Columns, exportColumn)), Key: s.Key, Value: s.Value, WrapStated: s.WrapStated,
+		Columns: keysFirst(lists.Map(s.Columns, exportColumn)), Key: s.Key, Value: s.Value, WrapStated: s.WrapStated,
 		Window: exportWindow(s.Window), Timestamp: s.Timestamp, TimestampFormat: s.TimestampFormat, Statement: s.Statement,
 	}
 }
@@ -162,9 +163,5 @@ func exportColumn(c catalog.Column) Column {
 }
 
 func keysFirst(columns []Column) []Column {
-	return append(where(columns, func(c Column) bool { return c.Key }), where(columns, func(c Column) bool { return !c.Key })...)
-}
-
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+	return append(lists.Filter(columns, func(c Column) bool { return c.Key }), lists.Filter(columns, func(c Column) bool { return !c.Key })...)
 }

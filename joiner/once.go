@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/brooklet-dev/brooklet/storage/lists"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // ErrChanged is in the chain of ApplyOnce's error when a file is not the one that was applied.
@@ -38,7 +41,7 @@ func (s *Session) ApplyOnce(ctx context.Context, path string, script Script) ([]
 			return nil, err
 		}
 	}
-	claimed := each(progress[done+1:], func(p fileProgress) fileProgress { p.By = by; return p })
+	claimed := lists.Map(progress[done+1:], func(p fileProgress) fileProgress { p.By = by; return p })
 	results, err := s.execute(ctx, parts[done:], claimed)
 	if len(results) > 0 || by != "" { // an INSERT leaves no record of its own, and a claim must end
 		err = errors.Join(err, s.engine.markFile(&progress[done+len(results)]))
@@ -57,7 +60,7 @@ func (e *Engine) claimFile(ctx context.Context, progress []fileProgress) (done i
 		return done, "", err
 	}
 	r, self := e.NewSession().newRequest(), e.shared.group.ID()
-	err = poll(ctx, claimInterval, func() (decided bool, err error) {
+	err = retry.Until(ctx, claimInterval, func() (decided bool, err error) {
 		_, err = r.change(ctx, "", func(ctx context.Context) (c *change, err error) {
 			c, by = &change{instead: Skipped{}}, ""
 			done, err = r.state().applied(progress)

@@ -18,6 +18,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -94,7 +95,7 @@ func (p *printer) run(client *kgo.Client) error {
 			if p.seen++; (p.seen-1)%p.statement.Interval != 0 {
 				continue
 			}
-			lines := each(p.lines(ctx, record), func(line string) Row { return Row{Values: row.Row{row.NewString(line)}} })
+			lines := lists.Map(p.lines(ctx, record), func(line string) Row { return Row{Values: row.Row{row.NewString(line)}} })
 			p.printed++
 			if err := p.rows.put(ctx, lines...); err != nil || p.printed == p.statement.Limit {
 				return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 )
 
 const (
@@ -150,7 +151,7 @@ func (l *processingLog) take() []logEntry {
 
 func (l *processingLog) drain() {
 	for entries := l.take(); len(entries) > 0; entries = l.take() {
-		if err := guard(func() error { return l.write(entries) }); err != nil && l.engine.ctx.Err() == nil {
+		if err := task.Guard(func() error { return l.write(entries) }); err != nil && l.engine.ctx.Err() == nil {
 			l.hasTopic = false
 			l.engine.config.Logger.Error("could not write to the processing log", "entries", len(entries), "error", err)
 		}

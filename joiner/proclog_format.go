@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -75,7 +76,7 @@ func (l *processingLog) stream() *catalog.Source {
 		return nil
 	}
 	member := func(name, fields string) row.Field {
-		return row.Field{Name: name, Type: row.StructType(each(strings.Fields(fields), func(name string) row.Field {
+		return row.Field{Name: name, Type: row.StructType(lists.Map(strings.Fields(fields), func(name string) row.Field {
 			if name == "CAUSE" {
 				return row.Field{Name: name, Type: row.ArrayType(row.String.Type())}
 			}
@@ -101,8 +102,8 @@ func (l *processingLog) stream() *catalog.Source {
 		Key:   serde.Spec{Format: serde.Kafka, Topic: l.topic, Key: true},
 		Value: serde.Spec{Format: serde.JSON, Topic: l.topic, Wrapped: true},
 	}
-	source.SetColumns(each(fields, func(f row.Field) catalog.Column { return catalog.Column{Field: f} }))
+	source.SetColumns(lists.Map(fields, func(f row.Field) catalog.Column { return catalog.Column{Field: f} }))
 	source.Statement = fmt.Sprintf("CREATE STREAM `%s` (%s) WITH (KAFKA_TOPIC=%s, VALUE_FORMAT='JSON');",
-		source.Name, strings.Join(each(fields, row.Field.String), ", "), syntax.QuoteString(l.topic))
+		source.Name, strings.Join(lists.Map(fields, row.Field.String), ", "), syntax.QuoteString(l.topic))
 	return source
 }

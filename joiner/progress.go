@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Progress is how a persistent query that runs on this instance is doing.
@@ -25,7 +26,7 @@ func (e *Engine) Progress(ctx context.Context) []Progress {
 	if len(queries) == 0 {
 		return nil
 	}
-	lags, err := e.runtime.Backlogs(ctx, each(queries, func(q *running) *kafka.Query { return q.Query }))
+	lags, err := e.runtime.Backlogs(ctx, lists.Map(queries, func(q *running) *kafka.Query { return q.Query }))
 	all := make([]Progress, len(queries))
 	for i, q := range queries {
 		all[i] = Progress{Query: q.describe(), StateMemory: q.Stats().StateMemory}

@@ -8,6 +8,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -88,7 +89,7 @@ func (c *inKeyOrder) trim() {
 
 func (c *inKeyOrder) rest() []Row {
 	c.trim()
-	rows := each(c.lowest, func(r keyedRow) Row { return r.Row })
+	rows := lists.Map(c.lowest, func(r keyedRow) Row { return r.Row })
 	c.lowest, c.ceiling = c.lowest[:0], nil
 	return rows
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // feederWait is how long a pull query on the embedded broker waits for the queries that feed it.
@@ -40,7 +41,7 @@ func (r *request) startSelect(ctx context.Context, sql string, st *syntax.Query)
 		return nil, err
 	}
 	e, topics := r.engine, d.sourceTopics()
-	rows, err := e.newRows(d.id, d.kind, each(d.columns, exportColumn), selection.Limit, topics)
+	rows, err := e.newRows(d.id, d.kind, lists.Map(d.columns, exportColumn), selection.Limit, topics)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Restore reads the stored catalogue and resumes its queries. An engine that stores its
@@ -38,11 +41,11 @@ func (e *Engine) restore(ctx context.Context) (last *change, err error) {
 	}
 	// None may run until all are there: a query waits only for the feeders that it can see.
 	s := e.state.Load()
-	direct := where(s.queries, func(d *definition) bool { return !e.shared.assigns(d) })
+	direct := lists.Filter(s.queries, func(d *definition) bool { return !e.shared.assigns(d) })
 	for _, d := range direct {
 		_ = e.startPersistent(ctx, d, true) // the query keeps the error
 	}
-	e.resume(where(s.queryIDs(), func(id string) bool { return !s.paused[id] && !e.shared.assigns(s.query(id)) }))
+	e.resume(lists.Filter(s.queryIDs(), func(id string) bool { return !s.paused[id] && !e.shared.assigns(s.query(id)) }))
 	return last, ctx.Err()
 }
 
@@ -60,7 +63,7 @@ func (e *Engine) readLog(ctx context.Context, apply func(*change)) error {
 			return fmt.Errorf("stored statement %d: %w", s.sequence, err)
 		}
 		var c *change
-		if err := guard(func() (err error) { c, err = e.replan(ctx, s, rec); return err }); err != nil {
+		if err := task.Guard(func() (err error) { c, err = e.replan(ctx, s, rec); return err }); err != nil {
 			return fmt.Errorf("stored statement %d no longer works: %w\n  statement: %s\n  hint: start with the functions and schema languages that it was first run with",
 				s.sequence, err, rec.SQL)
 		}
@@ -82,7 +85,7 @@ func (e *Engine) finishInterrupted(ctx context.Context, last *change) error {
 	switch {
 	case rec.Sequence == e.state.Load().sequence:
 		r.file = rec.File
-		err = guard(func() error { return r.redo(bounded, rec.SQL) })
+		err = task.Guard(func() error { return r.redo(bounded, rec.SQL) })
 	case last != nil && last.record.Sequence == rec.Sequence && last.record.SQL == rec.SQL:
 		for _, id := range last.stop {
 			e.purge(id)

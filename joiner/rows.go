@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -144,7 +145,7 @@ func (e *Engine) feed(r *Rows, produce func() error) (*Rows, error) {
 	if r.LimitReached() {
 		r.stop(io.EOF) // LIMIT 0
 	}
-	if err := e.spawn(func() { e.end(r, guard(produce)) }); err != nil {
+	if err := e.spawn(func() { e.end(r, task.Guard(produce)) }); err != nil {
 		return nil, e.abandon(r, err)
 	}
 	return r, nil

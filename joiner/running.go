@@ -10,6 +10,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // cleanupTimeout bounds the deletion of a stopped query's internal topics.
@@ -140,7 +141,7 @@ func (e *Engine) fail(q *running, err error) {
 }
 
 func (e *Engine) resume(ids []string) {
-	e.runtime.Resume(each(ids, func(id string) *kafka.Query { return e.running(id).Query }))
+	e.runtime.Resume(lists.Map(ids, func(id string) *kafka.Query { return e.running(id).Query }))
 }
 
 func (e *Engine) stopPersistent(id string) {

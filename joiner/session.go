@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
@@ -38,7 +39,7 @@ func (s *Session) execute(ctx context.Context, parts []Script, progress []filePr
 	statements := make([]syntax.Statement, len(parts))
 	trial := s.newTrial()
 	for i, part := range parts {
-		err := guard(func() (err error) {
+		err := task.Guard(func() (err error) {
 			if statements[i], err = trial.parse(part); err != nil || len(parts) == 1 && hasOneEffect(statements[i]) {
 				return err
 			}
@@ -56,7 +57,7 @@ func (s *Session) execute(ctx context.Context, parts []Script, progress []filePr
 		if progress != nil {
 			request.file = &progress[i]
 		}
-		err := guard(func() error {
+		err := task.Guard(func() error {
 			result, err := request.execute(ctx, part, statements[i])
 			if err == nil {
 				results = append(results, result)
@@ -254,7 +255,7 @@ func (s *Session) single(script Script, work func(r *request, sql string, statem
 	if err != nil {
 		return err
 	}
-	return part.failure(0, guard(func() error {
+	return part.failure(0, task.Guard(func() error {
 		r := s.newRequest()
 		statement, err := r.parse(part)
 		if err != nil {

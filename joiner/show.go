@@ -13,6 +13,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -23,7 +24,7 @@ func (r *request) show(ctx context.Context, st *syntax.Show) (Reply, error) {
 		if st.Extended {
 			return r.describeAll(ctx, tables, true)
 		}
-		return SourceList{tables, each(r.sources(tables), exportSource)}, nil
+		return SourceList{tables, lists.Map(r.sources(tables), exportSource)}, nil
 	case syntax.ShowQueries:
 		return QueryList{st.Extended, r.engine.Queries()}, nil
 	case syntax.ShowTopics, syntax.ShowAllTopics:
@@ -34,19 +35,19 @@ func (r *request) show(ctx context.Context, st *syntax.Show) (Reply, error) {
 		return FunctionList{r.engine.Functions()}, nil
 	case syntax.ShowTypes:
 		types := r.state().catalog
-		return TypeList{each(types.TypeNames(), func(name string) row.Field {
+		return TypeList{lists.Map(types.TypeNames(), func(name string) row.Field {
 			t, _ := types.Type(name)
 			return row.Field{Name: name, Type: t}
 		})}, nil
 	case syntax.ShowVariables:
 		names := slices.Sorted(maps.Keys(r.variables))
-		return VariableList{each(names, func(name string) Variable { return Variable{name, r.variables[name]} })}, nil
+		return VariableList{lists.Map(names, func(name string) Variable { return Variable{name, r.variables[name]} })}, nil
 	}
 	return r.relay(ctx, st)
 }
 
 func (r *request) sources(tables bool) []*catalog.Source {
-	return where(r.state().catalog.Sources(), func(s *catalog.Source) bool { return s.Table == tables })
+	return lists.Filter(r.state().catalog.Sources(), func(s *catalog.Source) bool { return s.Table == tables })
 }
 
 func (r *request) showTopics(ctx context.Context, st *syntax.Show) (Reply, error) {
@@ -66,7 +67,7 @@ func (r *request) showTopics(ctx context.Context, st *syntax.Show) (Reply, error
 	list := TopicList{Extended: st.Extended}
 	for _, detail := range details.Sorted() {
 		if st.What == syntax.ShowAllTopics || !detail.IsInternal && !isReserved(detail.Topic) {
-			topic := Topic{Name: detail.Topic, Replicas: each(detail.Partitions.Sorted(), func(p kadm.PartitionDetail) int { return len(p.Replicas) })}
+			topic := Topic{Name: detail.Topic, Replicas: lists.Map(detail.Partitions.Sorted(), func(p kadm.PartitionDetail) int { return len(p.Replicas) })}
 			topic.Consumers, topic.Groups = consumersOf(detail.Topic, groups)
 			list.Topics = append(list.Topics, topic)
 		}
@@ -106,7 +107,7 @@ func (r *request) listProperties() []Property {
 	for _, p := range properties() {
 		listed[p.name] = Property{Name: p.name, Value: p.fallback, Doc: p.doc, Default: true}
 	}
-	return each(slices.Sorted(maps.Keys(listed)), func(name string) Property {
+	return lists.Map(slices.Sorted(maps.Keys(listed)), func(name string) Property {
 		p := listed[name]
 		if value, set := settings[name]; set {
 			p.Value, p.Default = shown(name, value), false
@@ -140,8 +141,8 @@ func (r *request) describeAll(ctx context.Context, tables, extended bool) (Reply
 func (r *request) describe(ctx context.Context, source *catalog.Source, queries []Query, extended bool) (Description, error) {
 	d := Description{
 		Source: exportSource(source), Dependents: r.state().catalog.Dependents(source.Name).Derived,
-		Readers:  where(queries, func(q Query) bool { return slices.Contains(q.Sources, source.Name) }),
-		Writers:  where(queries, func(q Query) bool { return q.Sink == source.Name }),
+		Readers:  lists.Filter(queries, func(q Query) bool { return slices.Contains(q.Sources, source.Name) }),
+		Writers:  lists.Filter(queries, func(q Query) bool { return q.Sink == source.Name }),
 		Extended: extended, Replicas: source.Topic.Replicas,
 	}
 	if !extended || r.isTrial() {
@@ -158,7 +159,7 @@ func (r *request) describe(ctx context.Context, source *catalog.Source, queries 
 }
 
 // Functions returns every function, sorted by name.
-func (e *Engine) Functions() []Function { return each(e.funcs.All(), exportFunction) }
+func (e *Engine) Functions() []Function { return lists.Map(e.funcs.All(), exportFunction) }
 
 func (r *request) describeFunction(st *syntax.DescribeFunction) (Reply, error) {
 	f, ok := r.engine.funcs.Lookup(st.Name.Name)
@@ -172,9 +173,9 @@ func (r *request) describeFunction(st *syntax.DescribeFunction) (Reply, error) {
 func exportFunction(f *fn.Func) Function {
 	return Function{
 		Name: f.Name, Doc: f.Doc, Category: f.Category, Kind: string(f.Kind),
-		Examples: each(f.Examples, func(e fn.Example) string { return e.SQL + " → " + e.Result }),
-		Signatures: each(f.Overloads, func(o fn.Overload) Signature {
-			return Signature{Returns: o.Result.String(), Parameters: each(o.Params, func(p fn.Param) Parameter {
+		Examples: lists.Map(f.Examples, func(e fn.Example) string { return e.SQL + " → " + e.Result }),
+		Signatures: lists.Map(f.Overloads, func(o fn.Overload) Signature {
+			return Signature{Returns: o.Result.String(), Parameters: lists.Map(o.Params, func(p fn.Param) Parameter {
 				return Parameter{p.Name, p.Type.String(), p.Variadic}
 			})}
 		}),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -156,7 +157,7 @@ func (s *state) query(id string) *definition {
 }
 
 func (s *state) queryIDs() []string {
-	return each(s.queries, func(d *definition) string { return d.id })
+	return lists.Map(s.queries, func(d *definition) string { return d.id })
 }
 
 // downstream returns a topic and every topic that persistent queries fill from it, directly or not.
@@ -176,16 +177,8 @@ func (d *definition) sourceTopics() []string {
 	if d.plan == nil {
 		return nil
 	}
-	return each(d.plan.Sources(), func(source *plan.Source) string { return source.Topic })
+	return lists.Map(d.plan.Sources(), func(source *plan.Source) string { return source.Topic })
 }
 
 // materializes reports whether d is a SOURCE TABLE's query, which lives exactly as long as its table.
 func (d *definition) materializes() bool { return d.sink != nil && d.plan.Sink == nil }
-
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // internalTopicPrefix begins the names of the topics that queries make for themselves.
@@ -191,24 +192,10 @@ func (t *topics) await(ctx context.Context, name, problem string, done func() (b
 	if t.trial || t.engine.config.Embedded {
 		return nil
 	}
-	if err := poll(ctx, topicPollInterval, done); err != nil {
+	if err := retry.Until(ctx, topicPollInterval, done); err != nil {
 		return fmt.Errorf("the topic %s %s: %w", name, problem, err)
 	}
 	return nil
-}
-
-// poll calls done until it reports true or fails, or ctx ends.
-func poll(ctx context.Context, interval time.Duration, done func() (bool, error)) error {
-	for {
-		if ok, err := done(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // detailed is a broker's refusal in its own words, since the stock text of its code can mislead.

@@ -9,7 +9,9 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/joiner/internal/why"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -41,7 +43,7 @@ const diagnosisTimeout = 2 * time.Minute
 func (e *Engine) Why(ctx context.Context, name string, question Question) (answer Answer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
 	defer cancel()
-	err = guard(func() error {
+	err = task.Guard(func() error {
 		if err := question.Check(); err != nil {
 			return refuse("%v", err)
 		}
@@ -124,7 +126,7 @@ func (r *request) readingJob(ctx context.Context, source *catalog.Source) (*why.
 
 func (e *Engine) newJob(s *state, d *definition) *why.Job {
 	job := &why.Job{Name: d.id, Plan: d.plan, Codecs: e.codecs, Topics: e.runtime, OnePartition: e.config.OnePartition}
-	job.Columns = each(d.columns, func(column catalog.Column) row.Field { return column.Field })
+	job.Columns = lists.Map(d.columns, func(column catalog.Column) row.Field { return column.Field })
 	if sink := d.plan.Sink; sink != nil {
 		job.Columns = slices.Concat(sink.Key.Columns, sink.Value.Columns)
 	}

@@ -7,12 +7,11 @@ package connection
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/magiconair/properties"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
 
 // Properties are client settings by their lower-case names. Those that do not concern a connection are ignored.
@@ -20,13 +19,13 @@ type Properties map[string]string
 
 // ReadProperties reads a file such as client.properties.
 func ReadProperties(path string) (Properties, error) {
-	text, err := readText(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	// The library ends a continued line at the LF of a CRLF.
-	parsed, err := loader.LoadBytes([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	parsed, err := loader.LoadBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")))
 	if err != nil {
 		return nil, fmt.Errorf(`%s: %w; write a backslash as \\`, path, err)
 	}
@@ -40,17 +39,8 @@ func ReadProperties(path string) (Properties, error) {
 
 // ReadPassword reads a file that holds a password, and perhaps a line break after it.
 func ReadPassword(path string) (string, error) {
-	text, err := readText(path)
-	return strings.TrimRight(text, "\r\n"), err
-}
-
-func readText(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(data), err
+	text, err := textfile.Read(path)
+	return strings.TrimRight(string(text), "\r\n"), err
 }
 
 // first returns the value of the first of the names that has one.

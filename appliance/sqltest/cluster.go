@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -39,19 +38,4 @@ func (c *cluster) describe(ctx context.Context, topics ...string) ([]kmsg.Metada
 		return nil, fmt.Errorf("ask Kafka about its topics: %w", err)
 	}
 	return response.Topics, nil
-}
-
-// retry repeats an attempt for as long as Kafka calls its error retriable.
-func retry(ctx context.Context, attempt func() error) error {
-	for {
-		err := attempt()
-		if !kerr.IsRetriable(err) {
-			return err
-		}
-		select {
-		case <-time.After(retryInterval):
-		case <-ctx.Done():
-			return err
-		}
-	}
 }

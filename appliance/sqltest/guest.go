@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // leaveTimeout bounds the deleting of a run's topics, which goes on after the run's own time is up.
@@ -80,7 +81,7 @@ func (g *guest) execute(ctx context.Context, b *bench, statement joiner.Script) 
 func (g *guest) leave(ctx context.Context, serviceID string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
-	err := retry(ctx, func() error {
+	err := retry.Kafka(ctx, retryInterval, func() error {
 		left, err := g.list(ctx)
 		maps.DeleteFunc(left, func(topic string, _ bool) bool { return !g.made[topic] && !strings.Contains(topic, serviceID) })
 		if err != nil || len(left) == 0 {

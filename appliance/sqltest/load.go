@@ -12,10 +12,9 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
 
 // The names under which a folder holds a three-file test.
@@ -134,22 +133,13 @@ func readRecords(path, field string) ([]record, error) {
 
 // ReadScript reads a SQL file in UTF-8, or in the UTF-16 that a byte order mark announces.
 func ReadScript(path string) (joiner.Script, error) {
-	text, err := readText(path)
+	text, err := textfile.Read(path)
 	return joiner.Script{Name: path, Text: string(text)}, err
-}
-
-func readText(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
 }
 
 // readJSON reads JSON that may have comments.
 func readJSON(path string, into any) error {
-	text, err := readText(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return err
 	}

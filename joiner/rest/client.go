@@ -15,6 +15,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Client talks to a brooklet or ksqlDB server. It keeps the properties and variables that
@@ -163,7 +164,7 @@ func (r *Rows) readHeader() error {
 		return cmp.Or(err, errors.New("the reply begins with something else"))
 	}
 	columns, err := syntax.ParseColumns(first.Header.Schema)
-	r.ID, r.Columns = first.Header.QueryID, each(columns, func(c *syntax.ColumnDef) Column {
+	r.ID, r.Columns = first.Header.QueryID, lists.Map(columns, func(c *syntax.ColumnDef) Column {
 		return Column{c.Name.Name, syntax.Format(c.Type), c.Constraint == syntax.Key}
 	})
 	return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // ConnectorInfo answers CREATE CONNECTOR.
@@ -75,12 +76,12 @@ func connectorEntity(reply joiner.Reply) (typeName string, entity Entity) {
 	case joiner.ConnectorDropped:
 		return "drop_connector", &DropConnector{ConnectorName: r.Name}
 	case joiner.ConnectorList:
-		return "connector_list", &Connectors{Connectors: each(r.Connectors, connectorSummary)}
+		return "connector_list", &Connectors{Connectors: lists.Map(r.Connectors, connectorSummary)}
 	case joiner.ConnectorPluginList:
-		return "connector_plugins_list", &ConnectorPlugins{Plugins: each(r.Plugins, func(p joiner.ConnectorPlugin) ConnectorPlugin { return ConnectorPlugin(p) })}
+		return "connector_plugins_list", &ConnectorPlugins{Plugins: lists.Map(r.Plugins, func(p joiner.ConnectorPlugin) ConnectorPlugin { return ConnectorPlugin(p) })}
 	case joiner.ConnectorDescription:
 		e := &ConnectorDescription{ConnectorClass: r.Config["connector.class"], Topics: append([]string{}, r.Topics...)}
-		e.Sources = each(r.Sources, func(s joiner.Source) SourceDescription { return sourceDescription(joiner.Description{Source: s}) })
+		e.Sources = lists.Map(r.Sources, func(s joiner.Source) SourceDescription { return sourceDescription(joiner.Description{Source: s}) })
 		e.Status.Name, e.Status.Connector, e.Status.Tasks, e.Status.Type = r.Name, r.Status, append([]joiner.ConnectorStatus{}, r.Tasks...), r.Type
 		return "connector_description", e
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -127,7 +128,7 @@ func readColumns(target joiner.Source, line []byte) (map[string]row.Value, error
 	if !jx.Valid(line) || line[0] != '{' {
 		return nil, errors.New("the row is not a JSON object on one line")
 	}
-	fields := each(target.Columns, func(c joiner.Column) row.Field { return c.Field })
+	fields := lists.Map(target.Columns, func(c joiner.Column) row.Field { return c.Field })
 	values := map[string]row.Value{}
 	err := readFields(jx.DecodeBytes(line), fields, func(i int, v row.Value) { values[fields[i].Name] = v })
 	if err != nil {

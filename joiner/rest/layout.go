@@ -6,6 +6,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -95,8 +96,8 @@ func (l *itemLayout) begin(dst []byte) []byte {
 		ColumnTypes []string `json:"columnTypes"`
 	}{
 		l.rows.ID,
-		each(l.rows.Columns, func(c joiner.Column) string { return c.Name }),
-		each(l.rows.Columns, func(c joiner.Column) string { return c.Type.String() }),
+		lists.Map(l.rows.Columns, func(c joiner.Column) string { return c.Name }),
+		lists.Map(l.rows.Columns, func(c joiner.Column) string { return c.Type.String() }),
 	})
 }
 
@@ -130,7 +131,7 @@ type v1Header struct {
 }
 
 func protobufLayout(codecs *serde.Codecs, rows *joiner.Rows) (layout, error) {
-	fields := each(rows.Columns, func(c joiner.Column) row.Field { return c.Field })
+	fields := lists.Map(rows.Columns, func(c joiner.Column) row.Field { return c.Field })
 	spec := serde.Spec{Format: serde.ProtobufNoSR, Columns: fields, Wrapped: true}
 	schema, err := codecs.Generate(spec)
 	if err != nil {
@@ -141,7 +142,7 @@ func protobufLayout(codecs *serde.Codecs, rows *joiner.Rows) (layout, error) {
 }
 
 func (l *v1Layout) begin(dst []byte) []byte {
-	columns := each(l.rows.Columns, func(c joiner.Column) string {
+	columns := lists.Map(l.rows.Columns, func(c joiner.Column) string {
 		if c.Key {
 			return c.Field.String() + " KEY"
 		}

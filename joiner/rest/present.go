@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -23,7 +24,7 @@ func (p presenter) entities(results []joiner.Result) Entities {
 			continue
 		}
 		typeName, entity := p.entity(result.Reply)
-		warnings := each(result.Warnings, func(message string) Warning { return Warning{message} })
+		warnings := lists.Map(result.Warnings, func(message string) Warning { return Warning{message} })
 		*entity.Common() = Envelope{typeName, result.Statement, warnings}
 		entities = append(entities, entity)
 	}
@@ -40,26 +41,26 @@ func (p presenter) entity(reply joiner.Reply) (typeName string, entity Entity) {
 		return "terminate_query", &TerminateQuery{QueryID: r.QueryID, WasTerminated: true}
 	case joiner.SourceList:
 		if r.Tables {
-			return "tables", &Tables{Tables: each(r.Sources, sourceInfo)}
+			return "tables", &Tables{Tables: lists.Map(r.Sources, sourceInfo)}
 		}
-		return "streams", &Streams{Streams: each(r.Sources, sourceInfo)}
+		return "streams", &Streams{Streams: lists.Map(r.Sources, sourceInfo)}
 	case joiner.Description:
 		return "sourceDescription", &Description{SourceDescription: sourceDescription(r)}
 	case joiner.DescriptionList:
-		return "source_descriptions", &Descriptions{SourceDescriptions: each(r.Descriptions, sourceDescription)}
+		return "source_descriptions", &Descriptions{SourceDescriptions: lists.Map(r.Descriptions, sourceDescription)}
 	case joiner.TopicList:
 		return topics(r)
 	case joiner.QueryList:
 		if r.Extended {
-			return "query_descriptions", &QueryDescriptions{QueryDescriptions: each(r.Queries, p.queryDescription)}
+			return "query_descriptions", &QueryDescriptions{QueryDescriptions: lists.Map(r.Queries, p.queryDescription)}
 		}
-		return "queries", &Queries{Queries: each(r.Queries, queryInfo)}
+		return "queries", &Queries{Queries: lists.Map(r.Queries, queryInfo)}
 	case joiner.Explanation:
 		return "queryDescription", &Explanation{QueryDescription: p.queryDescription(r.Query)}
 	case joiner.PropertyList:
 		return "properties", properties(r)
 	case joiner.FunctionList:
-		return "function_names", &FunctionNames{Functions: each(r.Functions, func(f joiner.Function) FunctionName {
+		return "function_names", &FunctionNames{Functions: lists.Map(r.Functions, func(f joiner.Function) FunctionName {
 			return FunctionName{f.Name, f.Kind, f.Category}
 		})}
 	case joiner.Function:
@@ -71,7 +72,7 @@ func (p presenter) entity(reply joiner.Reply) (typeName string, entity Entity) {
 		}
 		return "type_list", types
 	case joiner.VariableList:
-		return "variables", &Variables{Variables: each(r.Variables, func(v joiner.Variable) Variable { return Variable(v) })}
+		return "variables", &Variables{Variables: lists.Map(r.Variables, func(v joiner.Variable) Variable { return Variable(v) })}
 	case joiner.TopicAssertion:
 		return "assert_topic", &AssertTopic{TopicName: r.Topic, Exists: r.Exists}
 	case joiner.SchemaAssertion:
@@ -100,8 +101,8 @@ func sourceType(s joiner.Source) string {
 
 func sourceDescription(d joiner.Description) SourceDescription {
 	description := SourceDescription{
-		Name: d.Name, Type: sourceType(d.Source), WindowType: orNull(d.Window.Type), Fields: each(d.Columns, field),
-		ReadQueries: each(d.Readers, queryInfo), WriteQueries: each(d.Writers, queryInfo),
+		Name: d.Name, Type: sourceType(d.Source), WindowType: orNull(d.Window.Type), Fields: lists.Map(d.Columns, field),
+		ReadQueries: lists.Map(d.Readers, queryInfo), WriteQueries: lists.Map(d.Writers, queryInfo),
 		KeyFormat: string(d.Key.Format), ValueFormat: string(d.Value.Format), Topic: d.Topic,
 		Timestamp: d.Timestamp, Statement: d.Statement, Extended: d.Extended,
 		Partitions: d.Partitions, Replication: d.Replicas, SourceConstraints: append([]string{}, d.Dependents...),
@@ -128,7 +129,7 @@ func statistics(d joiner.Description) (counts, failures string) {
 }
 
 func topics(list joiner.TopicList) (string, Entity) {
-	entity := &Topics{Topics: each(list.Topics, func(t joiner.Topic) TopicInfo {
+	entity := &Topics{Topics: lists.Map(list.Topics, func(t joiner.Topic) TopicInfo {
 		if list.Extended {
 			return TopicInfo{t.Name, t.Replicas, &t.Consumers, &t.Groups}
 		}
@@ -157,7 +158,7 @@ func queryType(q joiner.Query) string {
 
 func (p presenter) queryDescription(q joiner.Query) QueryDescription {
 	description := QueryDescription{
-		ID: q.ID, StatementText: q.Statement, WindowType: orNull(q.Window.Type), Fields: each(q.Columns, field),
+		ID: q.ID, StatementText: q.Statement, WindowType: orNull(q.Window.Type), Fields: lists.Map(q.Columns, field),
 		Sources: q.Sources, Sinks: listOf(q.Sink), ExecutionPlan: q.Plan, OverriddenProperties: q.Properties,
 		KsqlHostQueryStatus: map[string]string{}, QueryType: queryType(q), State: orNull(q.State),
 		QueryErrors: []QueryError{}, TasksMetadata: []json.RawMessage{},
@@ -186,8 +187,8 @@ func properties(list joiner.PropertyList) *Properties {
 }
 
 func functionDescription(f joiner.Function) *FunctionDescription {
-	signatures := each(f.Signatures, func(s joiner.Signature) Signature {
-		return Signature{ReturnType: s.Returns, Arguments: each(s.Parameters, func(p joiner.Parameter) Argument {
+	signatures := lists.Map(f.Signatures, func(s joiner.Signature) Signature {
+		return Signature{ReturnType: s.Returns, Arguments: lists.Map(s.Parameters, func(p joiner.Parameter) Argument {
 			return Argument{Name: p.Name, Type: p.Type, IsVariadic: p.Variadic}
 		})}
 	})
@@ -213,7 +214,7 @@ func schema(t row.Type) Schema {
 	case row.Array, row.Map:
 		s.MemberSchema = new(schema(*t.Elem))
 	case row.Struct:
-		s.Fields = each(t.Fields, func(f row.Field) Field { return Field{Name: f.Name, Schema: schema(f.Type)} })
+		s.Fields = lists.Map(t.Fields, func(f row.Field) Field { return Field{Name: f.Name, Schema: schema(f.Type)} })
 	}
 	return s
 }
@@ -228,18 +229,10 @@ func (s Schema) String() string {
 	case s.MemberSchema != nil:
 		return fmt.Sprintf("%s<%s>", s.Type, s.MemberSchema)
 	case s.Type == "STRUCT":
-		fields := each(s.Fields, func(f Field) string { return f.Name + " " + f.Schema.String() })
+		fields := lists.Map(s.Fields, func(f Field) string { return f.Name + " " + f.Schema.String() })
 		return "STRUCT<" + strings.Join(fields, ", ") + ">"
 	}
 	return s.Type
-}
-
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }
 
 func orNull[T comparable](value T) *T {

@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/value"
 	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -46,7 +47,7 @@ func readFields(d *jx.Decoder, fields []row.Field, set func(int, row.Value)) err
 		}
 		if i < 0 {
 			return diag.At(diag.Span{}, "there is no column or field %s", foldName(name)).
-				Suggest(name, each(fields, func(f row.Field) string { return f.Name }))
+				Suggest(name, lists.Map(fields, func(f row.Field) string { return f.Name }))
 		}
 		v, err := readValue(d, fields[i].Type)
 		if err != nil {

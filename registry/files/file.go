@@ -15,11 +15,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
 
 // MaxBytes is the limit on a file's size, which leaves room for comments and white space.
@@ -90,7 +88,7 @@ var versionSuffix = regexp.MustCompile(`\.[vV](\d{1,9})$`)
 
 // ReadText returns a file's content as UTF-8. It must not be empty, nor longer than limit.
 func ReadText(path string, r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	text, err := io.ReadAll(io.LimitReader(textfile.Reader(r), int64(limit)+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("read %s: %w", path, err)

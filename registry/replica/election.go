@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // The election is Confluent's, so that both kinds of registry can be members of one group.
@@ -114,10 +115,10 @@ func (m *member) run(ctx context.Context) {
 			m.id, m.self.Leader = "", false
 		case denied(err), errors.Is(err, kerr.InconsistentGroupProtocol), errors.Is(err, kerr.InvalidSessionTimeout):
 			m.refuse(fmt.Errorf("the registry cannot join the group %s: %w", m.Group(), explainDenial(err, "Read on that group")))
-			pause(ctx)
+			retry.Pause(ctx, retryPause)
 		default:
 			m.config.Logger.Warn("the registry has lost touch with its group, and tries again", "group", m.Group(), "error", err)
-			pause(ctx)
+			retry.Pause(ctx, retryPause)
 		}
 	}
 }

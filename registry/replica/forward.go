@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 const (
@@ -52,7 +53,7 @@ func (r *Replica) Change(request *http.Request, body []byte, local func() error)
 		if deadline.IsZero() {
 			deadline = time.Now().Add(leaderWait)
 		}
-		if time.Now().After(deadline) || r.ctx.Err() != nil || !pause(ctx) {
+		if time.Now().After(deadline) || r.ctx.Err() != nil || !retry.Pause(ctx, retryPause) {
 			return nil, err
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // DefaultTopic is the name that Confluent's registry uses.
@@ -131,7 +132,7 @@ func (r *Replica) open() (err error) {
 			}
 		}
 	})
-	return persist(ctx, func() error { return r.readToEnd(ctx) })
+	return retry.Kafka(ctx, retryPause, func() error { return r.readToEnd(ctx) })
 }
 
 // Join enters the election, with the URL at which the other instances reach this one. It returns
@@ -231,25 +232,6 @@ func (r *Replica) Close() {
 	r.background.Wait()
 	r.client.Close()
 	(&http.Client{Transport: r.config.Transport}).CloseIdleConnections()
-}
-
-// persist repeats an attempt for as long as Kafka says that it may succeed later.
-func persist(ctx context.Context, attempt func() error) error {
-	for {
-		if err := attempt(); !kerr.IsRetriable(err) || !pause(ctx) {
-			return err
-		}
-	}
-}
-
-// pause waits before a retry, and reports false if ctx ended first.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(retryPause):
-		return true
-	}
 }
 
 func denied(err error) bool {

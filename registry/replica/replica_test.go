@@ -16,6 +16,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 func TestFollowerForwardsAndReadsWhatWasWritten(t *testing.T) {
@@ -212,7 +213,7 @@ func TestTopicIsTheTruth(t *testing.T) {
 
 		must(s.admin.DeleteTopics(s.Context(), s.topic))
 		// A broker hears of a deletion a moment after the controller has confirmed it.
-		must(0, persist(s.Context(), func() error {
+		must(0, retry.Kafka(s.Context(), retryPause, func() error {
 			if _, err := again.topic.describe(s.Context()); !errors.Is(err, kerr.UnknownTopicOrPartition) {
 				return kerr.LeaderNotAvailable
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 const (
@@ -40,7 +41,7 @@ func (r *Replica) lead(ctx context.Context) {
 		} else {
 			r.config.Logger.Warn("the registry's leader cannot write, and tries again", "error", err)
 		}
-		if !pause(ctx) {
+		if !retry.Pause(ctx, retryPause) {
 			return
 		}
 	}

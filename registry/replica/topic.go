@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 const (
@@ -59,7 +60,7 @@ func openTopic(ctx context.Context, client *kgo.Client, config Config) (*topic, 
 	t := &topic{client: client, admin: kadm.NewClient(client), logger: config.Logger, name: config.Topic}
 	var retention time.Duration
 	var end int64
-	err := persist(ctx, func() (err error) {
+	err := retry.Kafka(ctx, retryPause, func() (err error) {
 		if err = t.findOrCreate(ctx, cmp.Or(config.Replicas, 3)); err == nil {
 			retention, err = t.checkConfig(ctx)
 		}
@@ -181,7 +182,7 @@ func (t *topic) follow(ctx context.Context) {
 			t.logger.Warn("the registry cannot read its topic, and answers from what it has", "error", err)
 			warned = true
 		}
-		pause(ctx)
+		retry.Pause(ctx, retryPause)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -40,7 +41,7 @@ func (a *analysis) checkGrouping() error {
 		return nil
 	}
 	if q.Window != nil {
-		early := slices.Concat(a.groupBy, []syntax.Expr{a.having}, mapped(a.aggregates, func(c *syntax.Call) syntax.Expr { return c }))
+		early := slices.Concat(a.groupBy, []syntax.Expr{a.having}, lists.Map(a.aggregates, func(c *syntax.Call) syntax.Expr { return c }))
 		if refs := find(func(ref *syntax.ColumnRef) bool { return ref.Source != "" && isWindowBound(ref.Name) }, early...); refs != nil {
 			return diag.At(refs[0].Span, "in a windowed aggregate, %s can be used only in the SELECT list, outside aggregate functions", refs[0].Name).
 				Hint("select it under an alias, and use that column in a second query")
@@ -135,7 +136,7 @@ func (b *builder) aggregateCall(written *syntax.Call, f flow, in *aggregateInput
 		return Call{}, diag.At(written.Span, "%s keeps a nested state, which ksqlDB cannot store in the DELIMITED format of %s", written.Name, b.from().Name).
 			Hint("copy the source with CREATE … WITH (VALUE_FORMAT='JSON') AS SELECT, and aggregate the copy")
 	}
-	return Call{function, mapped(args, func(arg *expr.Expr) int { return in.add(arg.Text, arg, false) })}, nil
+	return Call{function, lists.Map(args, func(arg *expr.Expr) int { return in.add(arg.Text, arg, false) })}, nil
 }
 
 // byGroup brings each group's rows, and for a table the rows to take back, to one partition.

@@ -6,6 +6,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -96,7 +97,7 @@ func (a *analysis) ownWindowBound(ref *syntax.ColumnRef) syntax.Expr {
 }
 
 func (a *analysis) selected() []syntax.Expr {
-	return mapped(a.items, func(it item) syntax.Expr { return it.expr })
+	return lists.Map(a.items, func(it item) syntax.Expr { return it.expr })
 }
 
 func (a *analysis) callsOf(kind fn.Kind, exprs ...syntax.Expr) []*syntax.Call {

@@ -9,6 +9,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -48,7 +49,7 @@ func (p *Planner) AssertSource(s *syntax.AssertSource) error {
 	expected.SetColumns(columns)
 	if columns != nil && (!row.EqualFields(expected.Key.Columns, source.Key.Columns) || !slices.EqualFunc(outsideKey(expected), outsideKey(source), sameColumn)) {
 		return diag.At(s.Name.Span, "%w: %s has the key %s and the other columns %s", ErrMismatch, source.Name, describeFields(source.Key.Columns),
-			describeFields(mapped(outsideKey(source), func(c catalog.Column) row.Field { return c.Field })))
+			describeFields(lists.Map(outsideKey(source), func(c catalog.Column) row.Field { return c.Field })))
 	}
 	w := readProperties(s.With, s.Name.Span, sourceProperties())
 	for _, property := range s.With {

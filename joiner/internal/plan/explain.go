@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Repartitions reports whether the plan moves rows to a new key through a topic.
@@ -49,7 +50,7 @@ func (e *explainer) line(depth int, format string, args ...any) {
 }
 
 func (e *explainer) slots(node Node, slots ...int) string {
-	return strings.Join(mapped(slots, func(i int) string { return e.Slot(node, i).Name }), ", ")
+	return strings.Join(lists.Map(slots, func(i int) string { return e.Slot(node, i).Name }), ", ")
 }
 
 func (e *explainer) readStage(root Node, depth int) {

@@ -8,6 +8,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/expr"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -25,9 +26,9 @@ func (l layout) index(text string) int {
 	return slices.IndexFunc(l, func(s slot) bool { return s.text == text })
 }
 
-func (l layout) indexes(texts []string) []int { return mapped(texts, l.index) }
+func (l layout) indexes(texts []string) []int { return lists.Map(texts, l.index) }
 
-func (l layout) texts() []string { return mapped(l, func(s slot) string { return s.text }) }
+func (l layout) texts() []string { return lists.Map(l, func(s slot) string { return s.text }) }
 
 func (l layout) column(i int) *expr.Expr {
 	column := expr.Column(i, l[i].typ)
@@ -161,7 +162,7 @@ func (b *builder) byTableKey(f flow) flow {
 // a partition, and with it a stream time. A registry format would need a schema of its own.
 func (b *builder) newPlacement(f flow, key []string) Placement {
 	placement := Placement{Partitions: f.placement.Partitions}
-	columns := mapped(f.indexes(key), func(i int) row.Field { return row.Field{Name: f.layout[i].text, Type: f.layout[i].typ} })
+	columns := lists.Map(f.indexes(key), func(i int) row.Field { return row.Field{Name: f.layout[i].text, Type: f.layout[i].typ} })
 	for _, format := range []serde.Format{b.from().Key.Format, serde.JSON} {
 		spec := serde.Spec{Format: format, Key: true, Columns: columns}
 		if format == serde.Delimited {

@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // joinSide is one input of a join, cut down to the wanted slots and the one joined on.
@@ -65,7 +66,7 @@ func (b *builder) join(i int, leftFlow, rightFlow flow, wanted []string) (flow, 
 	var key layout
 	if step.kind == ForeignKey {
 		node.PrimaryKey = left.indexes(left.key)
-		key = mapped(node.PrimaryKey, func(i int) slot { return left.layout[i] })
+		key = lists.Map(node.PrimaryKey, func(i int) slot { return left.layout[i] })
 		b.relyOnPartitioning(left.flow)
 		node.Placement = b.placeReferencedTable(&right)
 	} else {
@@ -73,10 +74,10 @@ func (b *builder) join(i int, leftFlow, rightFlow flow, wanted []string) (flow, 
 		if result.placement, err = b.coPartition(i, &left, &right); err != nil {
 			return flow{}, err
 		}
-		result.partitionedBy = mapped(append(key.texts(), textsOf(step.candidates)...), func(text string) []string { return []string{text} })
+		result.partitionedBy = lists.Map(append(key.texts(), textsOf(step.candidates)...), func(text string) []string { return []string{text} })
 	}
 	node.Left, node.Right, result.key = left.node, right.node, key.texts()
-	values := mapped(slices.Concat(left.layout, right.layout), func(s slot) slot { return slot{text: s.text, typ: s.typ} })
+	values := lists.Map(slices.Concat(left.layout, right.layout), func(s slot) slot { return slot{text: s.text, typ: s.typ} })
 	return b.then(result, node, slices.Concat(key, values)), nil
 }
 

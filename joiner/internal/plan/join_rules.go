@@ -6,6 +6,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // joinStep is one JOIN clause. Its left input is the result of everything before it.
@@ -79,7 +80,7 @@ func (a *analysis) resolveOn(step *joinStep) error {
 	sides := []syntax.Expr{equality.Left, equality.Right}
 	var owners []string
 	for _, side := range sides {
-		aliases := slices.Compact(slices.Sorted(slices.Values(mapped(columnRefs(side), func(ref *syntax.ColumnRef) string { return ref.Source }))))
+		aliases := slices.Compact(slices.Sorted(slices.Values(lists.Map(columnRefs(side), func(ref *syntax.ColumnRef) string { return ref.Source }))))
 		if len(aliases) != 1 {
 			return diag.At(side.Pos(), "each side of a join's = must read exactly one source, but this one reads %d", len(aliases)).
 				Hint("compare an expression over one source with an expression over %s; other conditions belong in WHERE", step.right.alias)

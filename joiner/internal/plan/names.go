@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -91,14 +92,14 @@ func (in *input) ref(name string, at diag.Span) *syntax.ColumnRef {
 // text returns the qualified name of one of the input's columns.
 func (in *input) text(name string) string { return syntax.Format(in.ref(name, diag.Span{})) }
 
-func (in *input) texts(fields []row.Field) []string { return mapped(fieldNames(fields), in.text) }
+func (in *input) texts(fields []row.Field) []string { return lists.Map(fieldNames(fields), in.text) }
 
 // inputs is the sources of a query, from left to right.
 type inputs []*input
 
 func (p *Planner) bindInputs(q *syntax.Query) (inputs, error) {
 	var bound inputs
-	for _, named := range append([]*syntax.Source{q.From}, mapped(q.Joins, func(j *syntax.Join) *syntax.Source { return j.Source })...) {
+	for _, named := range append([]*syntax.Source{q.From}, lists.Map(q.Joins, func(j *syntax.Join) *syntax.Source { return j.Source })...) {
 		source, err := p.Source(named.Name.Name, named.Name.Span)
 		if err != nil {
 			return nil, err
@@ -121,9 +122,11 @@ func (p *Planner) bindInputs(q *syntax.Query) (inputs, error) {
 	return bound, nil
 }
 
-func (ins inputs) names() []string { return mapped(ins, func(in *input) string { return in.Name }) }
+func (ins inputs) names() []string { return lists.Map(ins, func(in *input) string { return in.Name }) }
 
-func (ins inputs) aliases() []string { return mapped(ins, func(in *input) string { return in.alias }) }
+func (ins inputs) aliases() []string {
+	return lists.Map(ins, func(in *input) string { return in.alias })
+}
 
 // having returns the inputs that have a column of this name.
 func (ins inputs) having(name string) inputs {
@@ -161,7 +164,7 @@ func (ins inputs) owner(ref *syntax.ColumnRef) (*input, error) {
 		return owners[0], nil
 	}
 	return nil, diag.At(ref.Span, "column %s is ambiguous: %s each have one", ref.Name, listed(owners.names(), "and")).
-		Hint("write %s", listed(mapped(owners, func(in *input) string { return in.text(ref.Name) }), "or"))
+		Hint("write %s", listed(lists.Map(owners, func(in *input) string { return in.text(ref.Name) }), "or"))
 }
 
 func (ins inputs) unknownColumn(ref *syntax.ColumnRef) error {
@@ -249,5 +252,5 @@ func columnRefs(exprs ...syntax.Expr) []*syntax.ColumnRef {
 }
 
 func textsOf[T syntax.Expr](exprs []T) []string {
-	return mapped(exprs, func(e T) string { return syntax.Format(e) })
+	return lists.Map(exprs, func(e T) string { return syntax.Format(e) })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/fn"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -94,20 +95,12 @@ func listed(names []string, conjunction string) string {
 	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
 }
 
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
-}
-
 func fieldNames(fields []row.Field) []string {
-	return mapped(fields, func(f row.Field) string { return f.Name })
+	return lists.Map(fields, func(f row.Field) string { return f.Name })
 }
 
 func describeFields(fields []row.Field) string {
-	return "(" + strings.Join(mapped(fields, func(f row.Field) string {
+	return "(" + strings.Join(lists.Map(fields, func(f row.Field) string {
 		return syntax.QuoteName(f.Name) + " " + f.Type.String()
 	}), ", ") + ")"
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/expr"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -37,7 +38,7 @@ func (t *TablePull) Row(env *expr.Env, stored row.Row) (out row.Row, ok bool) {
 			return nil, false
 		}
 	}
-	return mapped(t.outputs, func(output Output) row.Value {
+	return lists.Map(t.outputs, func(output Output) row.Value {
 		v, err := output.Expr.Eval(env)
 		report(err)
 		return v

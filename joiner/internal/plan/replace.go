@@ -8,6 +8,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -97,9 +98,9 @@ func (a *analysis) stateShape() stateShape {
 	case a.query.Window != nil:
 		shape.fixed = "a windowed aggregate"
 	case a.aggregating():
-		read := mapped(columnRefs(slices.Concat(a.selected(), a.groupBy, []syntax.Expr{a.where, a.having})...), unqualified)
+		read := lists.Map(columnRefs(slices.Concat(a.selected(), a.groupBy, []syntax.Expr{a.where, a.having})...), unqualified)
 		shape.aggregateInputs = listed(slices.Compact(slices.Sorted(slices.Values(read))), "and")
-		shape.grouping, shape.aggregates = listed(mapped(a.groupBy, unqualified), "and"), listed(mapped(a.aggregates, unqualified), "and")
+		shape.grouping, shape.aggregates = listed(lists.Map(a.groupBy, unqualified), "and"), listed(lists.Map(a.aggregates, unqualified), "and")
 		shape.filtersTable = a.from().Table && a.where != nil
 	}
 	return shape

@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/expr"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -31,7 +32,7 @@ func (b *builder) result(f flow) ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts := mapped(items, func(it item) string { return syntax.Format(it.expr) })
+	texts := lists.Map(items, func(it item) string { return syntax.Format(it.expr) })
 	order := make([]int, 0, len(items))
 	if b.persistent {
 		if order, err = b.keyItems(key, items, texts); err != nil {
@@ -61,9 +62,9 @@ func (b *builder) result(f flow) ([]catalog.Column, error) {
 		}
 		l[position] = slot{text: syntax.QuoteName(items[i].name)}
 	}
-	root := &Project{Input: f.node, Outputs: mapped(order, func(i int) Output { return outputs[i] })}
+	root := &Project{Input: f.node, Outputs: lists.Map(order, func(i int) Output { return outputs[i] })}
 	if b.persistent && slices.ContainsFunc(key, func(k keyColumn) bool { return !k.value.FromKey }) {
-		root.OldKey = mapped(f.indexes(f.key), f.column)
+		root.OldKey = lists.Map(f.indexes(f.key), f.column)
 	}
 	b.plan.Root = b.then(f, root, l).node
 	return columns, nil
@@ -110,7 +111,7 @@ func (b *builder) resultKey(f flow) ([]keyColumn, error) {
 	last := b.lastJoin()
 	switch {
 	case b.aggregating() || !b.rekeyed() && last != nil && last.kind == ForeignKey:
-		return mapped(f.key, fromSlot), nil
+		return lists.Map(f.key, fromSlot), nil
 	case b.rekeyed() && !f.table:
 		return b.partitionKey(f)
 	case b.rekeyed():
@@ -118,7 +119,7 @@ func (b *builder) resultKey(f flow) ([]keyColumn, error) {
 	case last != nil:
 		return []keyColumn{{b.keyCandidate(), fromSlot(f.key[0]).value}}, nil
 	}
-	return mapped(b.from().texts(b.from().Key.Columns), fromSlot), nil
+	return lists.Map(b.from().texts(b.from().Key.Columns), fromSlot), nil
 }
 
 func (b *builder) partitionKey(f flow) ([]keyColumn, error) {

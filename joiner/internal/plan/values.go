@@ -7,6 +7,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/expr"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -73,7 +74,7 @@ func (p *Planner) InsertValues(s *syntax.InsertValues) (*Record, error) {
 	if time.Int() < 0 {
 		return nil, diag.At(s.Values[row.FieldIndex(fields, rowTime)].Pos(), "ROWTIME cannot be negative").Hint("give milliseconds since 1970")
 	}
-	return &Record{target, mapped(target.Key.Columns, valueOf), mapped(target.Value.Columns, valueOf), time.Int(), !time.IsNull()}, nil
+	return &Record{target, lists.Map(target.Key.Columns, valueOf), lists.Map(target.Value.Columns, valueOf), time.Int(), !time.IsNull()}, nil
 }
 
 // listedColumns resolves the column list of an INSERT or an ASSERT, which may be absent.

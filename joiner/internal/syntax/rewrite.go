@@ -1,5 +1,7 @@
 package syntax
 
+import "github.com/brooklet-dev/brooklet/storage/lists"
+
 // Rewrite returns a copy of e in which some nodes are replaced; e itself is left as it is.
 // replace is asked about each node, outermost first, and returns nil to keep it. What it
 // puts in a node's place is not rewritten further.
@@ -17,7 +19,7 @@ func Rewrite(e Expr, replace func(Expr) Expr) Expr {
 	case *Subscript:
 		return &Subscript{n.Span, one(n.X), one(n.Index)}
 	case *Call:
-		return &Call{n.Span, n.Name, mapped(n.Args, one), n.Star}
+		return &Call{n.Span, n.Name, lists.Map(n.Args, one), n.Star}
 	case *Lambda:
 		return &Lambda{n.Span, n.Params, one(n.Body)}
 	case *Unary:
@@ -27,7 +29,7 @@ func Rewrite(e Expr, replace func(Expr) Expr) Expr {
 	case *Between:
 		return &Between{n.Span, one(n.X), one(n.Low), one(n.High), n.Not}
 	case *In:
-		return &In{n.Span, one(n.X), mapped(n.List, one), n.Not}
+		return &In{n.Span, one(n.X), lists.Map(n.List, one), n.Not}
 	case *Like:
 		return &Like{n.Span, one(n.X), one(n.Pattern), n.Escape, n.Not}
 	case *IsNull:
@@ -35,22 +37,14 @@ func Rewrite(e Expr, replace func(Expr) Expr) Expr {
 	case *Cast:
 		return &Cast{n.Span, one(n.X), n.Type}
 	case *Case:
-		whens := mapped(n.Whens, func(w When) When { return When{one(w.Condition), one(w.Result)} })
+		whens := lists.Map(n.Whens, func(w When) When { return When{one(w.Condition), one(w.Result)} })
 		return &Case{n.Span, whens, one(n.Else)}
 	case *Array:
-		return &Array{n.Span, mapped(n.Elements, one)}
+		return &Array{n.Span, lists.Map(n.Elements, one)}
 	case *Map:
-		return &Map{n.Span, mapped(n.Entries, func(m MapEntry) MapEntry { return MapEntry{one(m.Key), one(m.Value)} })}
+		return &Map{n.Span, lists.Map(n.Entries, func(m MapEntry) MapEntry { return MapEntry{one(m.Key), one(m.Value)} })}
 	case *Struct:
-		return &Struct{n.Span, mapped(n.Fields, func(f StructField) StructField { return StructField{f.Name, one(f.Value)} })}
+		return &Struct{n.Span, lists.Map(n.Fields, func(f StructField) StructField { return StructField{f.Name, one(f.Value)} })}
 	}
 	return e
-}
-
-func mapped[T any](items []T, change func(T) T) []T {
-	var out []T
-	for _, item := range items {
-		out = append(out, change(item))
-	}
-	return out
 }

@@ -55,9 +55,6 @@ func ParseAt(text string, span diag.Span, variables Variables) (Statement, error
 // ParseExpr parses one expression.
 func ParseExpr(text string) (Expr, error) { return parseAll(text, (*parser).expression) }
 
-// ParseType parses one type.
-func ParseType(text string) (*Type, error) { return parseAll(text, (*parser).dataType) }
-
 // ParseColumns parses column definitions that are separated by commas, with no parentheses around them.
 func ParseColumns(text string) ([]*ColumnDef, error) {
 	return parseAll(text, func(p *parser) []*ColumnDef { return commaList(p, p.columnDef) })

@@ -18,6 +18,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/records"
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
 
 // largeFileBytes is the size from which a file gets a progress bar.
@@ -106,7 +107,7 @@ func (o *produceOptions) open(cmd *cobra.Command, path string) (done func(), err
 		return nil, err
 	}
 	if o.encoding == "" {
-		o.input.Text = asUTF8(o.input.Text)
+		o.input.Text = textfile.Reader(o.input.Text)
 		return done, nil
 	}
 	encoding, err := htmlindex.Get(o.encoding)
@@ -114,7 +115,7 @@ func (o *produceOptions) open(cmd *cobra.Command, path string) (done func(), err
 		done()
 		return nil, fmt.Errorf("--encoding is %q: write a name such as euc-kr, shift_jis or windows-1252", o.encoding)
 	}
-	o.input.Text = asUTF8(encoding.NewDecoder().Reader(o.input.Text))
+	o.input.Text = textfile.Reader(encoding.NewDecoder().Reader(o.input.Text))
 	return done, nil
 }
 

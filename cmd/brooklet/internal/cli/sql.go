@@ -14,8 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
@@ -23,6 +21,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/shell"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
 
 const defaultServer = "http://127.0.0.1:8088"
@@ -124,14 +123,11 @@ func (in sqlInput) read(stdin io.Reader) (joiner.Script, error) {
 		}
 		return joiner.Script{Text: in.text}, nil
 	case "-":
-		text, err := io.ReadAll(asUTF8(stdin))
+		text, err := io.ReadAll(textfile.Reader(stdin))
 		return joiner.Script{Name: "stdin", Text: string(text)}, err
 	}
 	return sqltest.ReadScript(in.path)
 }
-
-// asUTF8 reads text as its byte order mark says, if it has one.
-func asUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 func (o *sqlOptions) prompt(cmd *cobra.Command, session *shell.Shell) error {
 	if render.Width(cmd.OutOrStdout()) == 0 {

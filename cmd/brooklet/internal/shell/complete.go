@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // completionTimeout keeps a server that is away from freezing the prompt.
@@ -32,16 +33,16 @@ func fetchNames(ctx context.Context, client *rest.Client) *names {
 		switch e := entity.(type) {
 		case *rest.Descriptions:
 			for _, d := range e.SourceDescriptions {
-				n.columns[d.Name] = each(d.Fields, func(f rest.Field) string { return f.Name })
+				n.columns[d.Name] = lists.Map(d.Fields, func(f rest.Field) string { return f.Name })
 			}
 		case *rest.FunctionNames:
-			n.functions = each(e.Functions, func(f rest.FunctionName) string { return f.Name })
+			n.functions = lists.Map(e.Functions, func(f rest.FunctionName) string { return f.Name })
 		case *rest.Topics:
-			n.topics = each(e.Topics, func(t rest.TopicInfo) string { return t.Name })
+			n.topics = lists.Map(e.Topics, func(t rest.TopicInfo) string { return t.Name })
 		case *rest.Queries:
-			n.queries = each(e.Queries, func(q rest.QueryInfo) string { return q.ID })
+			n.queries = lists.Map(e.Queries, func(q rest.QueryInfo) string { return q.ID })
 		case *rest.Properties:
-			n.properties = each(e.Properties, func(p rest.Property) string { return p.Name })
+			n.properties = lists.Map(e.Properties, func(p rest.Property) string { return p.Name })
 		}
 	}
 	return n
@@ -92,7 +93,7 @@ func (n *names) inString(start string) []string {
 
 // after returns the names that may follow start in a statement.
 func (n *names) after(start, statement string) []string {
-	words := each(strings.FieldsFunc(statement, func(r rune) bool { return !isNamePart(r) }), foldName)
+	words := lists.Map(strings.FieldsFunc(statement, func(r rune) bool { return !isNamePart(r) }), foldName)
 	if qualifier, ok := strings.CutSuffix(start, "."); ok {
 		return n.columns[n.sourceCalled(lastWord(qualifier), words)]
 	}
@@ -119,7 +120,7 @@ func (n *names) after(start, statement string) []string {
 	for _, source := range mentioned {
 		all = append(all, n.columns[source]...)
 	}
-	calls := each(n.functions, func(name string) string { return name + "(" })
+	calls := lists.Map(n.functions, func(name string) string { return name + "(" })
 	return slices.Concat(all, calls, joiner.Keywords(), []string{"ROWTIME", "KAFKA_TOPIC", "KEY_FORMAT", "VALUE_FORMAT"})
 }
 

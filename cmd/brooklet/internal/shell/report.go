@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // report is a reply about one thing: facts, a table, and longer texts. CSV has only the table.
@@ -52,11 +53,11 @@ func reportsOf(entity rest.Entity) []report {
 	case *rest.Description:
 		return []report{sourceReport(e.SourceDescription)}
 	case *rest.Descriptions:
-		return each(e.SourceDescriptions, sourceReport)
+		return lists.Map(e.SourceDescriptions, sourceReport)
 	case *rest.Explanation:
 		return []report{queryReport(e.QueryDescription)}
 	case *rest.QueryDescriptions:
-		return each(e.QueryDescriptions, queryReport)
+		return lists.Map(e.QueryDescriptions, queryReport)
 	case *rest.FunctionDescription:
 		return []report{functionReport(e)}
 	case *rest.ConnectorDescription:
@@ -70,7 +71,7 @@ func connectorReport(d *rest.ConnectorDescription) report {
 		facts: []fact{
 			{"Name", d.Status.Name}, {"Class", d.ConnectorClass}, {"Type", d.Status.Type}, {"State", d.Status.Connector.State},
 			{"Topics", strings.Join(d.Topics, ", ")},
-			{"Read by", strings.Join(each(d.Sources, func(s rest.SourceDescription) string { return s.Name }), ", ")},
+			{"Read by", strings.Join(lists.Map(d.Sources, func(s rest.SourceDescription) string { return s.Name }), ", ")},
 		},
 		table:    newList(d.Status.Tasks, "TASK STATE WORKER", func(t joiner.ConnectorStatus) []any { return []any{t.ID, t.State, t.Worker} }),
 		sections: []fact{{"The connector has failed", d.Status.Connector.Trace}},
@@ -90,7 +91,7 @@ func sourceReport(d rest.SourceDescription) report {
 		return r
 	}
 	queries := func(list []rest.QueryInfo) string {
-		return strings.Join(each(list, func(q rest.QueryInfo) string { return q.ID + " (" + q.State + ")" }), "\n")
+		return strings.Join(lists.Map(list, func(q rest.QueryInfo) string { return q.ID + " (" + q.State + ")" }), "\n")
 	}
 	r.facts = append(r.facts, fact{"Partitions", fmt.Sprint(d.Partitions)}, fact{"Replicas", fmt.Sprint(d.Replication)})
 	r.sections = []fact{
@@ -101,7 +102,7 @@ func sourceReport(d rest.SourceDescription) report {
 }
 
 func queryReport(q rest.QueryDescription) report {
-	properties := each(slices.Sorted(maps.Keys(q.OverriddenProperties)), func(name string) string {
+	properties := lists.Map(slices.Sorted(maps.Keys(q.OverriddenProperties)), func(name string) string {
 		return name + " = " + q.OverriddenProperties[name]
 	})
 	return report{
@@ -112,7 +113,7 @@ func queryReport(q rest.QueryDescription) report {
 		table: fieldList(q.Fields),
 		sections: []fact{
 			{"Statement", q.StatementText}, {"Plan", q.ExecutionPlan}, {"Topology", q.Topology}, {"Properties", strings.Join(properties, "\n")},
-			{"Errors", strings.Join(each(q.QueryErrors, func(e rest.QueryError) string { return e.ErrorMessage }), "\n")},
+			{"Errors", strings.Join(lists.Map(q.QueryErrors, func(e rest.QueryError) string { return e.ErrorMessage }), "\n")},
 		},
 	}
 }
@@ -121,7 +122,7 @@ func functionReport(f *rest.FunctionDescription) report {
 	return report{
 		facts: []fact{{"Name", f.Name}, {"Type", f.Kind}},
 		table: newList(f.Functions, "CALL RETURNS", func(s rest.Signature) []any {
-			arguments := each(s.Arguments, func(a rest.Argument) string {
+			arguments := lists.Map(s.Arguments, func(a rest.Argument) string {
 				text := strings.TrimSpace(a.Name + " " + a.Type)
 				if a.IsVariadic {
 					text += "..."
@@ -145,14 +146,6 @@ func fieldList(fields []rest.Field) list {
 		}
 		return []any{f.Name, f.Schema.String(), part}
 	})
-}
-
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }
 
 func orEmpty(text *string) string {
