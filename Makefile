@@ -1,10 +1,23 @@
 # Nested modules hold tests with outside clients, so that users never download those.
 MODULES := $(dir $(shell find . -name go.mod -not -path './.cache/*' -not -path '*/testdata/*'))
 
-.PHONY: build test lint bench java python node connect connect-example kafka-start kafka-stop
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+.PHONY: build dist test lint bench java python node connect connect-example kafka-start kafka-stop
 
 build:
-	go build -o bin/brooklet ./cmd/brooklet
+	go build -buildvcs=auto -o bin/brooklet ./cmd/brooklet
+
+# Each archive holds a static binary and the manual, as it is committed.
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+	  case $$platform in windows-*) binary=dist/brooklet.exe kind=zip;; *) binary=dist/brooklet kind=tar.gz;; esac; \
+	  CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -buildvcs=true -trimpath -ldflags='-s -w' -o $$binary ./cmd/brooklet; \
+	  git archive -o dist/brooklet-$$platform.$$kind --prefix=brooklet-$$platform/ --add-file=$$binary HEAD README.md CHANGELOG.md docs; \
+	  rm $$binary; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) brooklet-* | tee SHA256SUMS
 
 test:
 	@set -e; for module in $(MODULES); do (cd $$module && go test -timeout 15m ./...); done
