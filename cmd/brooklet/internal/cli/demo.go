@@ -22,6 +22,9 @@ import (
 // The demo's orders a second.
 const minDemoRate, maxDemoRate = 0.01, 1_000_000
 
+// maxDemoRows bounds the demo's memory, since it keeps every record for the console and for why.
+const maxDemoRows = 1_000_000
+
 type demoOptions struct {
 	serve    serveOptions
 	scenario demo.Scenario
@@ -48,7 +51,7 @@ func newDemoCommand() *cobra.Command {
 		cmd.ValidArgs = append(cmd.ValidArgs, scenario.Name)
 	}
 	flags := cmd.Flags()
-	flags.Uint32Var(&o.rows, "rows", 0, "stop after `n` joined rows (default: run until Ctrl-C)")
+	flags.Uint32Var(&o.rows, "rows", maxDemoRows, "stop after `n` joined rows")
 	flags.Float64Var(&o.rate, "rate", 8, "write `n` orders a second")
 	flags.Uint64Var(&o.seed, "seed", 1, "a `number` that decides the records")
 	flags.BoolVar(&o.answer, "answer", false, "explain the scenario's problem, and do not run it")
@@ -76,6 +79,9 @@ func (o *demoOptions) run(cmd *cobra.Command, args []string) error {
 	if !(minDemoRate <= o.rate && o.rate <= maxDemoRate) {
 		return fmt.Errorf("--rate is %v: write a number from %v to %d", o.rate, minDemoRate, maxDemoRate)
 	}
+	if o.rows < 1 || o.rows > maxDemoRows {
+		return fmt.Errorf("--rows is %d: write a number from 1 to %d, since the demo keeps every record in memory", o.rows, maxDemoRows)
+	}
 	for {
 		err := o.serve.run(cmd, o.play)
 		failure, ok := errors.AsType[*appliance.ListenError](err)
@@ -102,16 +108,13 @@ func (o *demoOptions) play(cmd *cobra.Command, a *appliance.Appliance) error {
 		return err
 	}
 	o.introduce(cmd, a)
-	query := "SET 'auto.offset.reset' = 'earliest'; SELECT * FROM " + o.scenario.Result + " EMIT CHANGES"
-	if o.rows > 0 {
-		query += fmt.Sprint(" LIMIT ", o.rows)
-	}
+	query := fmt.Sprintf("SET 'auto.offset.reset' = 'earliest'; SELECT * FROM %s EMIT CHANGES LIMIT %d;", o.scenario.Result, o.rows)
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return feed.Run(ctx, o.rate, int(o.rows)) })
 	session := shell.New(client, render.Output{To: cmd.OutOrStdout(), Format: *o.format}, cmd.ErrOrStderr())
-	err = session.Run(ctx, joiner.Script{Text: query + ";"})
+	err = session.Run(ctx, joiner.Script{Text: query})
 	stop()
 	if cmd.Context().Err() != nil {
 		return group.Wait()

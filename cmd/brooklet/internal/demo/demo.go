@@ -60,8 +60,8 @@ func Start(ctx context.Context, engine *joiner.Engine, scenario Scenario, seed u
 	return f, f.write(ctx)
 }
 
-// Run writes this many orders a second, the first at once, until ctx ends. Unless rows is 0 it writes
-// no more than give that many joined rows, so that which ones they are does not depend on timing.
+// Run writes this many orders a second, the first at once, until ctx ends or they give this many
+// joined rows. It writes no more than that, so that which rows they are does not depend on timing.
 func (f *Feed) Run(ctx context.Context, rate float64, rows int) error {
 	start := time.Now()
 	ticker := time.NewTicker(max(time.Duration(float64(time.Second)/rate), tick))
@@ -69,11 +69,14 @@ func (f *Feed) Run(ctx context.Context, rate float64, rows int) error {
 	for written := 0; ; {
 		f.shop.now = time.Now()
 		due := min(1+int(f.shop.now.Sub(start).Seconds()*rate), written+maxBatch)
-		for ; written < due && (rows == 0 || written-f.shop.lost < rows); written++ {
+		for ; written < due && written-f.shop.lost < rows; written++ {
 			f.scenario.step(f.shop)
 		}
 		if err := f.write(ctx); err != nil && ctx.Err() == nil {
 			return err
+		}
+		if written-f.shop.lost == rows {
+			return nil
 		}
 		select {
 		case <-ctx.Done():
