@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"runtime/debug"
 	"strings"
 
@@ -92,15 +91,5 @@ func completing(list func(context.Context, cluster) []string) cobra.CompletionFu
 			})
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-// takes checks the number of a command's arguments.
-func takes(fewest, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < fewest || len(args) > most {
-			return statusError{statusUsage, fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())}
-		}
-		return nil
 	}
 }

@@ -41,9 +41,10 @@ func newProduceCommand() *cobra.Command {
 		Long: "Write a record for each entry of a file, or of standard input.\n\n" +
 			"An entry is a value, or a whole record as \"consume --output json\" prints it. If the subject\n" +
 			"TOPIC-value or TOPIC-key has a schema, its latest version encodes that part. Keys are placed\n" +
-			"as Java's producer places them. The first bad line stops the run, which says what was written.",
+			"as Java's producer places them. The first bad line stops the run, which says what was written.\n\n" +
+			"To query a file, create its stream or table first: the key and the cells then get their columns' types.",
 		Example: "  brooklet produce orders orders.jsonl\n" +
-			"  brooklet produce customers customers.csv --key id --key-format int\n" +
+			"  brooklet produce customers customers.csv --key id\n" +
 			"  echo '{\"key\": \"a\", \"value\": {\"n\": 1}}' | brooklet produce events\n" +
 			"  brooklet consume orders --output json | brooklet produce orders-copy",
 		Args:              takes(1, 2),
@@ -51,7 +52,7 @@ func newProduceCommand() *cobra.Command {
 		RunE:              o.run,
 	}
 	flags, formats := cmd.Flags(), strings.Join(records.Formats(), ", ")
-	flags.StringVarP(&o.KeyField, "key", "k", "", "take each key from this `field` of the value")
+	flags.StringVarP(&o.KeyField, "key", "k", "", "take each key from this `field` of the value (default: the key column of the topic's stream or table)")
 	flags.StringSliceVar(&o.Omit, "omit", nil, "leave these `fields` out of each value")
 	flags.Var(&o.keyFormat, "key-format", "how to write keys: "+formats)
 	flags.Var(&o.valueFormat, "value-format", "how to write values, from the same list")
@@ -64,6 +65,7 @@ func newProduceCommand() *cobra.Command {
 	flags.IntVar(&o.StartAt, "start-at", 0, "begin at line `n`, or in a JSON array at entry n")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "go on after a bad line")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "check every line, and write nothing")
+	flags.String("server", defaultServer, "`URL` of the SQL server to ask how the topic is declared, or off")
 	kafkaFlags(flags)
 	registryFlag(flags)
 	completeWith(cmd, "key-format", records.Formats()...)
@@ -91,6 +93,9 @@ func (o *produceOptions) run(cmd *cobra.Command, args []string) error {
 		}
 		if errors.Is(err, serde.ErrUnavailable) {
 			return statusError{statusUnreachable, fmt.Errorf("%w\n  hint: check --registry-url, or set it to off if the topic has no schema", err)}
+		}
+		if err == nil {
+			o.Declared, err = findDeclaration(cmd, c, o.Topic)
 		}
 		if err == nil {
 			err = o.Run(ctx, c.options, o.input)

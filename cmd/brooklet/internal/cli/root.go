@@ -1,4 +1,4 @@
-// Package cli holds brooklet's commands, one in each file.
+// Package cli holds brooklet's commands, and the flags that they share.
 //
 // Results go to stdout and everything else to stderr. Each flag can also be set by a BROOKLET_* variable.
 package cli
@@ -9,13 +9,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"strings"
 	"syscall"
 	_ "time/tzdata" // so that time zones work on a machine without zone files
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -48,12 +45,14 @@ func newRoot() *cobra.Command {
 		Use:   "brooklet",
 		Short: "Kafka, a Schema Registry and ksqlDB in one program",
 		Long: "Kafka, a Schema Registry and ksqlDB in one program.\n\n" +
+			"Begin with demo, or with serve and then sql in another terminal.\n" +
 			"Each flag can also be set by a variable: --kafka-addr by BROOKLET_KAFKA_ADDR, and so on.",
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
+	root.SetVersionTemplate(describeBuild())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return statusError{statusUsage, fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())}
 	})
@@ -74,33 +73,6 @@ func newRoot() *cobra.Command {
 		newWhyCommand(),
 	)
 	return root
-}
-
-// flagsFromEnvironment gives each flag that the command line left out the value of its variable, if that is set.
-func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := variableOf(flag.Name)
-		value := os.Getenv(variable)
-		if flag.Changed || value == "" || flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil {
-			return
-		}
-		if setErr := flags.Set(flag.Name, value); setErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
-		}
-	})
-	return err
-}
-
-func variableOf(flag string) string {
-	return "BROOKLET_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-}
-
-// version returns the module's version, which the go command derives from the checkout.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // languages returns the schema languages that the binary has besides Avro.

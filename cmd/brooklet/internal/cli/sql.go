@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -23,8 +22,6 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/rest"
 	"github.com/brooklet-dev/brooklet/storage/textfile"
 )
-
-const defaultServer = "http://127.0.0.1:8088"
 
 // sqlInput is one -f or -e. They run in the order of the command line.
 type sqlInput struct{ path, text string }
@@ -170,46 +167,4 @@ func (o *sqlOptions) historyFile() string {
 		return filepath.Join(cache, "brooklet", "history")
 	}
 	return o.history
-}
-
-// outputFlag adds --output to a command and its subcommands.
-func outputFlag(cmd *cobra.Command) *render.Format {
-	format := render.Table
-	cmd.PersistentFlags().VarP(&format, "output", "o", "`form` of the result: table, json or csv")
-	completeWith(cmd, "output", "table", "json", "csv")
-	return &format
-}
-
-// completeWith offers a flag's values to the shell.
-func completeWith(cmd *cobra.Command, flag string, values ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-}
-
-// serverFlag adds the flag that dialServer reads.
-func serverFlag(cmd *cobra.Command) {
-	cmd.Flags().String("server", defaultServer, "`URL` of the SQL server")
-	httpLoginFlags(cmd.Flags())
-}
-
-// dialServer returns a client of the server that --server names, once that has answered.
-func dialServer(cmd *cobra.Command) (*rest.Client, error) {
-	address := cmd.Flag("server").Value.String()
-	transport, err := httpClient(cmd)
-	if err != nil {
-		return nil, err
-	}
-	client, err := rest.NewClient(address, transport)
-	if err != nil {
-		return nil, fmt.Errorf("--server: %w", err)
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), reachTimeout)
-	defer cancel()
-	_, err = client.Info(ctx)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, unreachable("SQL server", withoutPassword(address), "--server", failure.Err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w\n  hint: check --server; brooklet serve prints the address after \"ksqlDB\"", err)
-	}
-	return client, nil
 }

@@ -24,11 +24,13 @@ const (
 
 // sheet turns the rows of a CSV file into JSON objects.
 type sheet struct {
-	fields       []row.Field // of the schema, if there is one
+	fields       []row.Field // of the schema or the declaration, if there is one
 	decimalComma bool
 	// fits reports whether the schema takes an object. It is nil where there is no schema.
 	fits func(object []byte) bool
-	note func(format string, args ...any)
+	// unread, unless it is nil, is told each heading that no field has.
+	unread func(heading string)
+	note   func(format string, args ...any)
 
 	header  []string
 	columns []column
@@ -131,7 +133,7 @@ func (s *sheet) noHeader() error {
 	for i, field := range s.fields {
 		names[i] = field.Name
 	}
-	return fmt.Errorf("no row names the schema's fields: begin with a header such as %s", strings.Join(names, ","))
+	return fmt.Errorf("no row names the topic's fields: begin with a header such as %s", strings.Join(names, ","))
 }
 
 // findField returns the field of exactly this name, or else the one that differs only in case, spaces and dashes, or -1.
@@ -159,6 +161,8 @@ func (s *sheet) readHeader(cells []string) error {
 		c := column{Field: row.Field{Name: strings.TrimSpace(cell)}}
 		if i := findField(s.fields, c.Name); i >= 0 {
 			c.Field = s.fields[i]
+		} else if s.unread != nil && c.Name != "" {
+			s.unread(c.Name)
 		}
 		if seen[c.Name] && c.Name != "" {
 			return fmt.Errorf("the header has the column %s twice: rename or remove one", c.Name)

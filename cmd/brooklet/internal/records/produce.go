@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
+	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -24,7 +26,10 @@ const maxComplaints = 20
 type Producer struct {
 	Topic      string
 	Key, Value *Codec
-	// KeyField names the member of each value that is its key. It stays in the value, unless the schema lacks it.
+	// Declared applies to all but the records that consume has printed, which keep their bytes.
+	Declared Declaration
+	// KeyField names the member of each value that is its key; by default the declared key column,
+	// where a value has it. It stays in the value, unless the schema lacks it.
 	KeyField string
 	// Omit names members to leave out of each value.
 	Omit []string
@@ -41,6 +46,7 @@ type Producer struct {
 	Messages        io.Writer
 
 	fields      []row.Field // of the value's schema
+	keyName     string      // KeyField, or its default
 	keepsKey    bool
 	wholeRecord *bool // decided by the first entry
 	// Scratch for takeApart.
@@ -55,7 +61,8 @@ func (p *Producer) Run(ctx context.Context, options []kgo.Opt, in Input) error {
 		return err
 	}
 	p.fields = p.Value.fields(ctx)
-	p.keepsKey = p.fields == nil || findField(p.fields, p.KeyField) >= 0
+	p.keyName = cmp.Or(p.KeyField, p.Declared.keyColumn().Name)
+	p.keepsKey = p.fields == nil || findField(p.fields, p.keyName) >= 0
 	var result outcome
 	for e := range p.entries(ctx, in) {
 		if result.byOrdinal = e.ordinal > 0; e.place() < p.StartAt && !e.last {
@@ -105,7 +112,14 @@ func (p *Producer) entries(ctx context.Context, in Input) iter.Seq[entry] {
 		return elements(text)
 	case "csv":
 		p.Values = true
-		s := &sheet{fields: p.fields, decimalComma: in.DecimalComma, note: p.say}
+		s := &sheet{fields: p.columns(), decimalComma: in.DecimalComma, note: p.say}
+		if p.fields == nil && s.fields != nil {
+			s.unread = func(heading string) {
+				if !slices.ContainsFunc(p.Omit, func(field string) bool { return sameName(heading, field) }) {
+					p.say("%s has no column for the heading %q, so its queries will not see those cells.", p.Declared.Name, heading)
+				}
+			}
+		}
 		if p.fields != nil {
 			s.fits = func(object []byte) bool {
 				_, _, err := p.encode(ctx, object)
@@ -116,6 +130,21 @@ func (p *Producer) entries(ctx context.Context, in Input) iter.Seq[entry] {
 	default:
 		return lines(text, layout == "jsonl")
 	}
+}
+
+// columns returns the fields whose types read a CSV file's cells, or nil if every cell is text.
+func (p *Producer) columns() []row.Field {
+	fields := p.fields
+	if fields == nil && p.Declared.ValueFormat == serde.JSON {
+		fields = p.Declared.Value
+	}
+	if key := p.Declared.keyColumn(); fields != nil && p.keyName != "" && findField(fields, p.keyName) < 0 {
+		if key.Name = p.keyName; p.Key.forced != Auto {
+			key.Type = row.Type{}
+		}
+		return append(slices.Clone(fields), key)
+	}
+	return fields
 }
 
 // write hands one entry to the sink. last is set for an error that the next entry would meet too.
@@ -145,8 +174,11 @@ func (p *Producer) encode(ctx context.Context, text []byte) (encoded *kgo.Record
 	if *p.wholeRecord {
 		r, err = parseRecord(text)
 	}
-	if err == nil && (p.KeyField != "" || p.Omit != nil) {
+	if err == nil && (p.keyName != "" && !*p.wholeRecord || p.Omit != nil) {
 		err = p.takeApart(&r)
+	}
+	if err == nil && r.topic == "" {
+		err = p.follow(&r)
 	}
 	if err != nil {
 		return nil, "", err
@@ -169,7 +201,7 @@ func (p *Producer) takeApart(r *record) error {
 	_ = jx.DecodeBytes(r.value.json).ObjBytes(func(d *jx.Decoder, name []byte) error { // anything but an object has no members
 		value, err := rawValue(d)
 		p.names = append(p.names, name)
-		isKey := p.KeyField != "" && (string(name) == p.KeyField || r.key.json == nil && isCalled(name, p.KeyField))
+		isKey := p.keyName != "" && !*p.wholeRecord && (string(name) == p.keyName || r.key.json == nil && isCalled(name, p.keyName))
 		if isKey {
 			r.key.json = value
 		}

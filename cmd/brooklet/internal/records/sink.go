@@ -113,6 +113,9 @@ func (s *sink) fail(line int, err error) {
 	defer s.mu.Unlock()
 	if s.failure == nil {
 		s.failure = fmt.Errorf("write to %s: %w", s.topic, err)
+		if errors.Is(err, kerr.InvalidRecord) { // kgo does not pass on the broker's own reason
+			s.failure = fmt.Errorf("%w\n  hint: a compacted topic needs keys, from --key; the broker's log names any other cause", s.failure)
+		}
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable {
 		s.refused = append(s.refused, line)

@@ -15,7 +15,7 @@ import (
 )
 
 // completionTimeout keeps a server that is away from freezing the prompt.
-const completionTimeout = 2 * time.Second
+const completionTimeout = 5 * time.Second
 
 // names is what the server knows, for completion.
 type names struct {
