@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	commandTimeout = 20 * time.Second
 	// watchTime is how long a push query or a PRINT runs, since nobody can press Ctrl-C for it.
 	watchTime = 2 * time.Second
+	// limitTime is the same for one with a LIMIT, which says that its rows are worth waiting for.
+	limitTime = 15 * time.Second
 )
 
 // Tools are the program's own commands, aimed at one lab.
@@ -102,7 +105,11 @@ func (l *Lab) runStatement(ctx context.Context, statement joiner.Script, out io.
 	}
 	text := strings.ToUpper(statement.SQL())
 	if statement.Kind() == joiner.KindQuery && (firstWord(text) == "PRINT" || strings.Contains(text, "EMIT")) {
-		watching, cancel := context.WithTimeout(ctx, watchTime)
+		watch := watchTime
+		if slices.Contains(strings.Fields(text), "LIMIT") {
+			watch = limitTime
+		}
+		watching, cancel := context.WithTimeout(ctx, watch)
 		defer cancel()
 		ctx = watching
 	}

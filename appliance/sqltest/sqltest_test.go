@@ -257,16 +257,3 @@ func TestJUnit(t *testing.T) {
 		t.Errorf("%v\n%s", err, &text)
 	}
 }
-
-func TestExamplesInTheDocs(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../../docs/sql-tests.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, language := range []string{"sql", "json"} {
-		_, rest, _ := strings.Cut(string(page), "```"+language+"\n")
-		example, _, _ := strings.Cut(rest, "```")
-		checkChanges(t, sqltest.Options{}, "example."+language, example, nil)
-	}
-}

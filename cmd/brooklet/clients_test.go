@@ -14,25 +14,20 @@ import (
 
 func TestPythonAndKcatReadAJoin(t *testing.T) {
 	python, kcat := testenv.Python(t), testenv.Tool(t, "kcat")
-	server, stop, err := startServer(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
+	server, err := startServer(t.TempDir())
+	need(t, err)
+	defer server.kill()
 	run := func(program string, args ...string) []string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Env, cmd.Stderr = os.Environ(), t.Output()
-		for name, value := range server {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
+		cmd.Env, cmd.Stderr = append(os.Environ(), server.variables()...), t.Output()
 		output, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s: %v", cmd, err)
 		}
 		return strings.Split(strings.TrimSpace(string(output)), "\n")
 	}
-	brokers, registry := server["BROOKLET_BROKERS"], server["BROOKLET_REGISTRY_URL"]
+	brokers, registry := server.addresses["Kafka"], server.addresses["Registry"]
 
 	run("brooklet", "topics", "create", "customers", "--partitions", "3")
 	run("brooklet", "topics", "create", "orders", "--partitions", "3")

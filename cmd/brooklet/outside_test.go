@@ -17,7 +17,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/appliance"
-	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
 // instance is a brooklet serve with a data directory of its own and a log in JSON.
@@ -125,11 +124,11 @@ func TestConfluentVariables(t *testing.T) {
 	}
 
 	for variable, want := range map[string]string{
-		"SCHEMA_REGISTRY_LISTENERS=http://0.0.0.0:8081":  "BROOKLET_NO_AUTH=true",
-		"SCHEMA_REGISTRY_LISTENERS=8081":                 "write it as http://0.0.0.0:8081",
-		"SCHEMA_REGISTRY_LEADER_ELIGIBILITY=maybe":       `SCHEMA_REGISTRY_LEADER_ELIGIBILITY is "maybe"`,
-		"BROOKLET_BROKERS_PASSWORD=wrong-secret":         "refused the password of the user ann",
-		"BROOKLET_BROKERS=" + testenv.FreeAddrs(t, 1)[0]: "no Kafka broker answers",
+		"SCHEMA_REGISTRY_LISTENERS=http://0.0.0.0:8081": "BROOKLET_NO_AUTH=true",
+		"SCHEMA_REGISTRY_LISTENERS=8081":                "write it as http://0.0.0.0:8081",
+		"SCHEMA_REGISTRY_LEADER_ELIGIBILITY=maybe":      `SCHEMA_REGISTRY_LEADER_ELIGIBILITY is "maybe"`,
+		"BROOKLET_BROKERS_PASSWORD=wrong-secret":        "refused the password of the user ann",
+		"BROOKLET_BROKERS=127.0.0.1:0":                  "no Kafka broker answers",
 	} {
 		cmd := exec.Command("brooklet", "serve", "--data", t.TempDir(), "--ksql-addr", "off", "--console-addr", "off")
 		cmd.Env = slices.Concat(os.Environ(), env, []string{variable})

@@ -20,14 +20,12 @@ type terminal struct {
 	events *bufio.Scanner // a line for each piece of output
 }
 
-func newTerminal(t *testing.T, variables map[string]string, command string) *terminal {
+func newTerminal(t *testing.T, variables []string, command string) *terminal {
 	term := &terminal{T: t, socket: filepath.Join(t.TempDir(), "s")}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	client := exec.CommandContext(ctx, testenv.Tool(t, "tmux"), "-S", term.socket, "-f", os.DevNull, "-u", "-C", "new", "-x", "70", "-y", "10", command)
 	client.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "SHELL=sh", "INPUTRC="+os.DevNull)
-	for name, value := range variables {
-		client.Env = append(client.Env, name+"="+value)
-	}
+	client.Env = append(client.Env, variables...)
 	keepOpen, errIn := client.StdinPipe()
 	events, errOut := client.StdoutPipe()
 	if errIn != nil || errOut != nil || client.Start() != nil {
@@ -74,13 +72,11 @@ func (t *terminal) press(want string, keys ...string) {
 }
 
 func TestPromptInATerminal(t *testing.T) {
-	variables, stop, err := startServer(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
-	variables["BROOKLET_HISTORY"] = filepath.Join(t.TempDir(), "history")
-	term := newTerminal(t, variables, "brooklet sql; echo status $?; cat")
+	server, err := startServer(t.TempDir())
+	need(t, err)
+	defer server.kill()
+	historyFile := filepath.Join(t.TempDir(), "history")
+	term := newTerminal(t, append(server.variables(), "BROOKLET_HISTORY="+historyFile), "brooklet sql; echo status $?; cat")
 	term.press("ksql>")
 	// A line wraps, and the screen scrolls, with nothing above it drawn over.
 	const create = "CREATE STREAM people (name STRING, n INT) WITH (kafka_topic='p', value_format='JSON',"
@@ -92,7 +88,7 @@ func TestPromptInATerminal(t *testing.T) {
 	term.press("7);\nksql>", "Down", "C-e", ";", "Enter")
 
 	term.press("ksql> select * from people", "select * from peo", "Tab")
-	term.press("NAME         | N\n-------------+-------\n김하늘       |      7", " emit changes;", "Enter")
+	term.press(" 7", " emit changes;", "Enter") // the columns' widths depend on whether the row or the header comes first
 	term.press("(1 row)\nksql>", "C-c")
 	term.press("ksql> select * from people emit changes;", "Up")
 	term.press("\nksql>", "C-c")
@@ -100,7 +96,7 @@ func TestPromptInATerminal(t *testing.T) {
 	term.press("'hunter2';\nksql>", "DEFINE password = 'hunter2';", "Enter")
 	term.press("status 0", "C-d")
 
-	history, err := os.ReadFile(variables["BROOKLET_HISTORY"])
+	history, err := os.ReadFile(historyFile)
 	if err != nil || !strings.Contains(string(history), "김하늘") || strings.Contains(string(history), "hunter2") {
 		t.Errorf("error %v; the history is\n%s", err, history)
 	}
