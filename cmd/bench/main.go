@@ -24,6 +24,7 @@ type options struct {
 	only      *regexp.Regexp
 	runs      int
 	scale     float64
+	tryStores bool
 }
 
 // suite is a group of measurements. It prints its own table.
@@ -39,6 +40,7 @@ func suites() []suite {
 		{"registry", benchRegistry},
 		{"restore", benchRestore},
 		{"server", benchServer},
+		{"shapes", benchShapes},
 		{"state", benchState},
 	}
 }
@@ -50,6 +52,7 @@ func main() {
 	flag.StringVar(&o.classpath, "classpath", "", "the jars of Kafka Streams; without them, that peer is left out")
 	flag.IntVar(&o.runs, "runs", 1, "the number of runs; the median counts")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the number of records")
+	flag.BoolVar(&o.tryStores, "try-stores", false, "run Kafka Streams on both of its stores, also where the faster one is known")
 	only := flag.String("only", "", "a regular expression for the names of what to measure, such as joins/kafka/.*avro")
 	copyTopics := flag.String("copy", "", "act as the copy loop, from this topic to the one in the first argument")
 	bare := flag.String("bare", "", "act as the bare HTTP handler on this address, which replies with the first argument")

@@ -103,9 +103,9 @@ func (b *restoreBench) timeStart(ctx context.Context, data, sql string) (time.Du
 			return 0, err
 		}
 	}
-	if _, err := b.rate(ctx, b.mark+"-sent", sent.count, s.process); err != nil { // it waits longer than check
+	if _, err := b.rate(ctx, sent.count, s.process, b.mark+"-sent"); err != nil { // it waits longer than check
 		return 0, err
 	}
-	err = b.check(ctx, b.mark+"-sent", sent, serde.JSON)
+	err = b.check(ctx, expect(sent), serde.JSON, b.mark+"-sent")
 	return time.Since(began), err
 }

@@ -73,7 +73,7 @@ func startStateRun(ctx context.Context, o options, data string) (r *stateRun, er
 
 // start declares two empty topics, and joins them into the topic "out".
 func (r *stateRun) start(ctx context.Context, left, right dataset, query string) error {
-	if err := errors.Join(r.topics.create(ctx, left.name), r.topics.create(ctx, right.name)); err != nil {
+	if err := r.topics.create(ctx, left.name, right.name); err != nil {
 		return err
 	}
 	return r.server.execute(left.declare(left.name, serde.JSON) + right.declare(right.name, serde.JSON) +
@@ -94,10 +94,10 @@ func (r *stateRun) verify(ctx context.Context, want dataset) error {
 	if first.Close(); err != nil {
 		return cmp.Or(r.server.check(), fmt.Errorf("there is no result: %w", err))
 	}
-	if _, err := r.topics.rate(ctx, "out", want.count, r.server.process); err != nil {
+	if _, err := r.topics.rate(ctx, want.count, r.server.process, "out"); err != nil {
 		return err
 	}
-	return r.topics.check(ctx, "out", want, serde.JSON)
+	return r.topics.check(ctx, expect(want), serde.JSON, "out")
 }
 
 // largeTable joins a stream with random rows of a table that is many times the budget.
@@ -118,7 +118,7 @@ func (r *stateRun) largeTable(ctx context.Context) error {
 	err := r.start(ctx, orders, customers, "SELECT o.k, id, name FROM orders o JOIN customers c ON o.k = c.k")
 	for _, input := range []dataset{customers, orders} {
 		if err == nil {
-			err = r.topics.write(ctx, input.name, input, serde.JSON, 0, input.count)
+			err = r.topics.write(ctx, input, serde.JSON, 0, input.count, input.name)
 		}
 	}
 	if err == nil {
@@ -154,7 +154,7 @@ func (r *stateRun) longWindow(ctx context.Context) error {
 	tick := time.Tick(time.Second)
 	for second := 0; second < seconds && err == nil; second++ {
 		for _, input := range []dataset{orders, payments} {
-			err = cmp.Or(err, r.topics.write(ctx, input.name, input, serde.JSON, second*perSecond, (second+1)*perSecond))
+			err = cmp.Or(err, r.topics.write(ctx, input, serde.JSON, second*perSecond, (second+1)*perSecond, input.name))
 		}
 		<-tick
 		part := second * parts / seconds

@@ -1,183 +1,124 @@
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.ObjectWriter;
-import com.fasterxml.jackson.module.blackbird.BlackbirdModule;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Properties;
 import java.util.function.Supplier;
-import org.apache.avro.io.BinaryDecoder;
-import org.apache.avro.io.BinaryEncoder;
-import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.io.EncoderFactory;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;
-import org.apache.kafka.streams.kstream.Consumed;
-import org.apache.kafka.streams.kstream.JoinWindows;
-import org.apache.kafka.streams.kstream.KStream;
-import org.apache.kafka.streams.kstream.KTable;
-import org.apache.kafka.streams.kstream.Produced;
-import org.apache.kafka.streams.kstream.StreamJoined;
+import org.apache.kafka.streams.kstream.*;
 import org.apache.kafka.streams.state.BuiltInDslStoreSuppliers;
+import org.apache.kafka.streams.state.RocksDBConfigSetter;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.Cache;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.WriteBufferManager;
 
 /**
- * The Kafka Streams application that brooklet is measured against. It has typed classes, JSON
- * through generated accessors, Avro by hand with no registry call, large batches and two threads.
- *
- * <p>Arguments: broker, application id, state folder, topology, format, store, the sink's schema
- * id, the sink, then the inputs.
+ * The Kafka Streams application that brooklet is measured against. It has typed classes, serdes
+ * that are generated or written by hand, large batches and two threads. System properties describe the workload.
  */
 public final class Peer {
-    /** A value that reads and writes itself as an Avro record of nullable fields. */
-    interface Value {
-        default void read(BinaryDecoder in) throws IOException { throw new UnsupportedOperationException(); }
-        default void write(BinaryEncoder out) throws IOException { throw new UnsupportedOperationException(); }
-    }
+    private static final String APPLICATION = System.getProperty("application");
+    private static final Codecs CODECS = new Codecs(System.getProperty("format"), Long.getLong("schema").intValue());
+    private static final Serde<Long> KEYS = Serdes.Long();
+    private static final Duration GRACE = Duration.ofSeconds(10), WINDOW = Duration.ofMinutes(6);
 
-    static BinaryDecoder field(BinaryDecoder in) throws IOException { in.readIndex(); return in; }
-    static BinaryEncoder field(BinaryEncoder out) throws IOException { out.writeIndex(1); return out; }
+    /** Holds the write buffers and cached blocks of all stores to the budget. Indexes and Bloom filters come on top. */
+    public static final class Budget implements RocksDBConfigSetter {
+        private static final long BYTES = Long.getLong("budget");
+        private static final Cache CACHE = new LRUCache(BYTES);
+        private static final WriteBufferManager BUFFERS = new WriteBufferManager(BYTES, CACHE);
 
-    public static final class Order implements Value {
-        public long ID, CUSTOMER;
-        public String ITEM;
-        public int QUANTITY;
-        public double PRICE;
-
-        @Override public void read(BinaryDecoder in) throws IOException {
-            ID = field(in).readLong();
-            CUSTOMER = field(in).readLong();
-            ITEM = field(in).readString();
-            QUANTITY = field(in).readInt();
-            PRICE = field(in).readDouble();
-        }
-    }
-
-    public static final class Customer implements Value {
-        public String NAME, TIER;
-
-        @Override public void read(BinaryDecoder in) throws IOException {
-            NAME = field(in).readString();
-            TIER = field(in).readString();
+        @Override public void setConfig(String store, Options options, Map<String, Object> settings) {
+            options.setTableFormatConfig(((BlockBasedTableConfig) options.tableFormatConfig()).setBlockCache(CACHE));
+            options.setWriteBufferManager(BUFFERS);
+            options.setWriteBufferSize(BYTES / Integer.getInteger("partitions"));
         }
 
-        @Override public void write(BinaryEncoder out) throws IOException {
-            field(out).writeString(NAME);
-            field(out).writeString(TIER);
-        }
+        @Override public void close(String store, Options options) {}
     }
 
-    public static final class Payment implements Value {
-        public double AMOUNT;
-        public String METHOD;
+    private final StreamsBuilder builder;
+    private final int copy;
+
+    private Peer(StreamsBuilder builder, int copy) {
+        this.builder = builder;
+        this.copy = copy;
     }
 
-    public record Enriched(long ID, String ITEM, double PRICE, String NAME, String TIER) implements Value {
-        static Enriched of(Order o, Customer c) { return new Enriched(o.ID, o.ITEM, o.PRICE, c.NAME, c.TIER); }
+    private String input(String name) { return System.getProperty("inputs") + name + copy; }
 
-        @Override public void write(BinaryEncoder out) throws IOException {
-            field(out).writeLong(ID);
-            field(out).writeString(ITEM);
-            field(out).writeDouble(PRICE);
-            field(out).writeString(NAME);
-            field(out).writeString(TIER);
-        }
+    private <T extends Codecs.Value> KStream<Long, T> stream(String name, Class<T> type, Supplier<T> empty) {
+        return builder.stream(input(name), Consumed.with(KEYS, CODECS.external(type, empty)));
     }
 
-    public record Paid(String ITEM, double AMOUNT, String METHOD) implements Value {}
-
-    static final class AvroScratch {
-        final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        final BinaryEncoder encoder = EncoderFactory.get().binaryEncoder(bytes, null);
-        BinaryDecoder decoder;
+    private <T extends Codecs.Value> KTable<Long, T> table(String name, Class<T> type, Supplier<T> empty) {
+        return builder.table(input(name), Consumed.with(KEYS, CODECS.external(type, empty)));
     }
 
-    private final ObjectMapper mapper = new ObjectMapper().registerModule(new BlackbirdModule());
-    private final ThreadLocal<AvroScratch> scratch = ThreadLocal.withInitial(AvroScratch::new);
-    private final StreamsBuilder builder = new StreamsBuilder();
-    private final boolean avro;
-    private final byte[] header;
+    private KStream<Long, Values.Order> orders() { return stream("orders", Values.Order.class, Values.Order::new); }
+    private KTable<Long, Values.Order> orderTable() { return table("orders", Values.Order.class, Values.Order::new); }
+    private KTable<Long, Values.Customer> customers() { return table("customers", Values.Customer.class, Values.Customer::new); }
 
-    private Peer(boolean avro, int schemaId) {
-        this.avro = avro;
-        header = ByteBuffer.allocate(5).put((byte) 0).putInt(schemaId).array();
+    private <K, T extends Codecs.Value> void write(KStream<K, T> results, Serde<K> keys, Class<T> type) {
+        results.to(APPLICATION + "out" + copy, Produced.with(keys, CODECS.external(type, null)));
     }
 
-    private <T extends Value> Serde<T> serde(Class<T> type, Supplier<T> empty) {
-        ObjectReader reader = mapper.readerFor(type);
-        ObjectWriter writer = mapper.writerFor(type);
-        return Serdes.serdeFrom(
-            (topic, value) -> {
-                try {
-                    return value == null ? null : avro ? writeAvro(value) : writer.writeValueAsBytes(value);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            },
-            (topic, bytes) -> {
-                try {
-                    return bytes == null ? null : avro ? readAvro(empty.get(), bytes) : reader.<T>readValue(bytes);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
+    private void writeWindows(KTable<Windowed<Long>, Values.Totals> totals, Serde<Windowed<Long>> keys) {
+        write(totals.toStream().mapValues((key, t) -> t == null ? null : new Values.WindowTotals(t.ORDERS, t.UNITS, t.ITEM, key.window().start())),
+            keys, Values.WindowTotals.class);
     }
 
-    private byte[] writeAvro(Value value) throws IOException {
-        AvroScratch s = scratch.get();
-        s.bytes.reset();
-        s.encoder.writeFixed(header);
-        value.write(s.encoder);
-        s.encoder.flush();
-        return s.bytes.toByteArray();
+    private void hop(Duration advance) {
+        writeWindows(orders().groupByKey().windowedBy(TimeWindows.ofSizeAndGrace(WINDOW, GRACE).advanceBy(advance))
+            .aggregate(Values.Totals::new, Values.Totals::add, Materialized.with(KEYS, CODECS.internal(Values.Totals::new))),
+            WindowedSerdes.timeWindowedSerdeFrom(Long.class, WINDOW.toMillis()));
     }
 
-    private <T extends Value> T readAvro(T value, byte[] bytes) throws IOException {
-        AvroScratch s = scratch.get();
-        s.decoder = DecoderFactory.get().binaryDecoder(bytes, header.length, bytes.length - header.length, s.decoder);
-        value.read(s.decoder);
-        return value;
-    }
-
-    private <T extends Value> KStream<Long, T> stream(String topic, Serde<T> values) {
-        return builder.stream(topic, Consumed.with(Serdes.Long(), values));
-    }
-
-    private <T extends Value> KTable<Long, T> table(String topic, Serde<T> values) {
-        return builder.table(topic, Consumed.with(Serdes.Long(), values));
-    }
-
-    private void build(String topology, String sink, String first, String second) {
-        Serde<Order> orders = serde(Order.class, Order::new);
-        Serde<Customer> customers = serde(Customer.class, Customer::new);
-        Serde<Payment> payments = serde(Payment.class, Payment::new);
-        Produced<Long, Enriched> enriched = Produced.with(Serdes.Long(), serde(Enriched.class, null));
+    private void build(String topology) {
+        Serde<Values.Totals> totals = CODECS.internal(Values.Totals::new);
+        Joined<Long, Values.Sale, Values.Customer> byCustomer = Joined.with(KEYS, CODECS.internal(Values.Sale::new), null);
+        Joined<Long, Values.Sale, Values.Product> byProduct = Joined.with(KEYS, CODECS.internal(Values.Sale::new), null);
         switch (topology) {
-            case "stream-table" -> stream(first, orders).join(table(second, customers), Enriched::of).to(sink, enriched);
-            case "foreign-key" -> table(first, orders)
-                .join(table(second, customers), (Order o) -> o.CUSTOMER, Enriched::of)
-                .toStream().to(sink, enriched);
-            case "stream-stream" -> stream(first, orders)
-                .join(stream(second, payments), (o, p) -> new Paid(o.ITEM, p.AMOUNT, p.METHOD),
+            case "stream-table" -> write(orders().join(customers(), Values.Enriched::of), KEYS, Values.Enriched.class);
+            case "foreign-key" -> write(orderTable().join(customers(), (Values.Order o) -> o.CUSTOMER, Values.Enriched::of).toStream(), KEYS, Values.Enriched.class);
+            case "stream-stream" -> write(orders().mapValues(o -> o.ITEM)
+                .join(stream("payments", Values.Payment.class, null), Values.Paid::of,
                     JoinWindows.ofTimeDifferenceAndGrace(Duration.ofSeconds(10), Duration.ofSeconds(60)),
-                    StreamJoined.with(Serdes.Long(), orders, payments))
-                .to(sink, Produced.with(Serdes.Long(), serde(Paid.class, null)));
+                    StreamJoined.with(KEYS, Serdes.String(), CODECS.internal(Values.Payment::new))),
+                KEYS, Values.Paid.class);
+            case "table-table" -> write(orderTable().join(table("payments", Values.Payment.class, null), (o, p) -> Values.Paid.of(o.ITEM, p)).toStream(),
+                KEYS, Values.Paid.class);
+            case "three-way" -> write(orders()
+                .map((key, o) -> KeyValue.pair(o.CUSTOMER, Values.Sale.of(o))).join(customers(), Values.Sale::to, byCustomer)
+                .selectKey((key, sale) -> sale.ID % 5000).join(table("products", Values.Product.class, null), Values.Sale::ofProduct, byProduct),
+                KEYS, Values.Sale.class);
+            case "100-columns" -> write(stream("orders", Values.Wide.class, null).join(customers(), Values.Wide::to), KEYS, Values.Wide.class);
+            case "nested" -> write(stream("orders", Values.Basket.class, null).join(customers(), Values.Taxed::of), KEYS, Values.Taxed.class);
+            case "aggregate" -> write(orders().groupByKey().aggregate(Values.Totals::new, Values.Totals::add, Materialized.with(KEYS, totals)).toStream(),
+                KEYS, Values.Totals.class);
+            case "tumbling" -> hop(WINDOW);
+            case "hopping" -> hop(Duration.ofMinutes(2));
+            case "session" -> writeWindows(orders().groupByKey().windowedBy(SessionWindows.ofInactivityGapAndGrace(Duration.ofMinutes(1), GRACE))
+                .aggregate(Values.Totals::new, Values.Totals::add, Values.Totals::merge, Materialized.with(KEYS, totals)),
+                WindowedSerdes.sessionWindowedSerdeFrom(Long.class));
             default -> throw new IllegalArgumentException("no topology " + topology);
         }
     }
 
     public static void main(String[] args) {
+        int copies = Integer.getInteger("copies");
         Properties settings = new Properties();
-        settings.put("bootstrap.servers", args[0]);
-        settings.put("application.id", args[1]);
-        settings.put("state.dir", args[2]);
-        settings.put("dsl.store.suppliers.class", args[5].equals("memory")
+        settings.put("bootstrap.servers", System.getProperty("broker"));
+        settings.put("application.id", APPLICATION);
+        settings.put("state.dir", System.getProperty("folder"));
+        settings.put("dsl.store.suppliers.class", System.getProperty("store").equals("memory")
             ? BuiltInDslStoreSuppliers.InMemoryDslStoreSuppliers.class
             : BuiltInDslStoreSuppliers.RocksDBDslStoreSuppliers.class);
+        if (Long.getLong("budget") > 0) settings.put("rocksdb.config.setter", Budget.class);
         settings.put("topology.optimization", "all"); // a table's own topic is its changelog
         settings.put("num.stream.threads", 2);
         settings.put("statestore.cache.max.bytes", 0); // every update is emitted, as in brooklet
@@ -185,14 +126,15 @@ public final class Peer {
         settings.put("consumer.max.poll.records", 10_000);
         settings.put("consumer.max.partition.fetch.bytes", 4 << 20);
         settings.put("consumer.receive.buffer.bytes", 1 << 20);
-        settings.put("producer.batch.size", 512 << 10);
+        // The open batches of all partitions must fit in the buffer.
+        settings.put("producer.batch.size", Math.min(512 << 10, (16 << 20) / (copies * Integer.getInteger("partitions"))));
         settings.put("producer.linger.ms", 50);
         settings.put("producer.buffer.memory", 64 << 20);
         settings.put("producer.send.buffer.bytes", 1 << 20);
 
-        Peer peer = new Peer(args[4].equals("AVRO"), Integer.parseInt(args[6]));
-        peer.build(args[3], args[7], args[8], args[9]);
-        KafkaStreams streams = new KafkaStreams(peer.builder.build(settings), settings);
+        StreamsBuilder builder = new StreamsBuilder();
+        for (int copy = 0; copy < copies; copy++) new Peer(builder, copy).build(System.getProperty("topology"));
+        KafkaStreams streams = new KafkaStreams(builder.build(settings), settings);
         streams.setUncaughtExceptionHandler(e -> {
             e.printStackTrace();
             Runtime.getRuntime().halt(1);
