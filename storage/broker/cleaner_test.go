@@ -92,6 +92,23 @@ func TestCompactionKeepsTheLatestAndItsReaders(t *testing.T) {
 	})
 }
 
+func TestOnlySurvivorsCountTowardTheLimitOfACompaction(t *testing.T) {
+	small := defaultLimits(false)
+	small.survivorBytes = 5000
+	r := start(t, Config{limits: small})
+	r.create("few", 1, "cleanup.policy=compact", compactHourly)
+	r.create("many", 1, "cleanup.policy=compact", compactHourly)
+	for n := range 20 {
+		r.put("few", fmt.Sprint(n%2, "=", strings.Repeat("x", 1000)))
+		r.put("many", fmt.Sprint(n, "=", strings.Repeat("x", 1000)))
+	}
+	r.put("many", "0=again", "last=1")
+	r.cleanAfter(2 * time.Hour)
+	equal(t, "records of two keys, and the last batch", len(r.readFrom("few", 0)), 3)
+	equal(t, "records of too many keys", len(r.readFrom("many", 0)), 22)
+	contains(t, r.logged, "topic=many", "use more partitions")
+}
+
 func TestCompactionAndTransactions(t *testing.T) {
 	inMemoryAndOnDisk(t, func(t *testing.T, r running) {
 		r.create("t", 1, "cleanup.policy=compact", compactHourly)

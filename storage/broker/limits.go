@@ -27,9 +27,6 @@ const (
 	fetchBudget   = 128 << 20
 
 	defaultMemoryLimit = 4 << 30
-
-	// kfake compacts a partition in memory.
-	maxCompactedPartition = 2 << 30
 )
 
 const (
@@ -44,12 +41,14 @@ type limits struct {
 	partitions  int
 	// transfer is how long a client may take to send a frame, to read a reply, or to log in.
 	transfer time.Duration
+	// survivorBytes is the most that a compaction may leave of one partition.
+	survivorBytes int64
 }
 
 func defaultLimits(onDisk bool) *limits {
 	// Sockets get a quarter of the files, and partitions, at two each, half.
 	files := openFileLimit()
-	l := &limits{connections: min(2000, files/4), partitions: 100_000, transfer: 30 * time.Second}
+	l := &limits{connections: min(2000, files/4), partitions: 100_000, transfer: 30 * time.Second, survivorBytes: 2 << 30}
 	if onDisk {
 		l.partitions = min(10_000, files/4)
 	}

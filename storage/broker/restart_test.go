@@ -133,6 +133,30 @@ func TestRetryIsStoredOnce(t *testing.T) {
 	})
 }
 
+func TestRetryOfACompactedBatchIsStoredOnce(t *testing.T) {
+	afterStopAndCrash(t, func(t *testing.T, r running, again func(running) running) {
+		r.create("t", 1, "cleanup.policy=compact", compactHourly)
+		header := plainHeader()
+		header.ProducerID, header.ProducerEpoch = call[*kmsg.InitProducerIDResponse](dial(t, r.addr), kmsg.NewPtrInitProducerIDRequest(), 4).ProducerID, 0
+		send := func(sequence int32, texts ...string) string {
+			header.FirstSequence = sequence
+			got := dial(t, r.addr).produce("t", batchOf(header, texts...))
+			return fmt.Sprint(codeName(got.ErrorCode), " ", got.BaseOffset)
+		}
+		send(0, "a=old", "b=old")
+		for _, text := range []string{"a=new", "b=new", "c=1"} { // the batch shrinks, and then goes
+			r.put("t", text, "z=1")
+			r.cleanAfter(2 * time.Hour)
+			r = again(r)
+			equal(t, "the retry after "+text, send(0, "a=old", "b=old"), "OK 0")
+		}
+		equal(t, "the next", send(2, "d=1"), "OK 8")
+		r = again(r)
+		equal(t, "its retry", send(2, "d=1"), "OK 8")
+		r.expect("t", "2:a=new 4:b=new 5:z=1 6:c=1 7:z=1 8:d=1")
+	})
+}
+
 func TestDeadMemberHoldsNoGroupUp(t *testing.T) {
 	r := startOnDisk(t)
 	r.create("t", 1)

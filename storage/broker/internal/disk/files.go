@@ -89,8 +89,8 @@ type segmentSize struct {
 }
 
 type sequenceList struct {
-	Version int               `json:"version"`
-	Windows []*sequenceWindow `json:"windows"`
+	Version int              `json:"version"`
+	Windows []sequenceWindow `json:"windows"`
 }
 
 // sequenceWindow is a ring of a producer's last five batches in one partition.
@@ -104,6 +104,8 @@ type sequenceWindow struct {
 	Epoch      int16            `json:"epoch"`
 	Seen       bool             `json:"seen"`
 	Next       int32            `json:"next_seq"`
+	// NotedAt is no earlier than the last batch's arrival. kfake ignores it.
+	NotedAt time.Time `json:"noted_at"`
 }
 
 type sequenceEntry struct {
@@ -177,6 +179,17 @@ func listSegments(dir string) ([]int64, error) {
 	}
 	slices.Sort(bases)
 	return bases, ignoreMissing(err)
+}
+
+// segmentsFrom returns the paths of the segments that hold offsets from the given one on.
+func segmentsFrom(dir string, from int64) (paths []string, err error) {
+	bases, err := listSegments(dir)
+	for i, base := range bases {
+		if i == len(bases)-1 || bases[i+1] > from {
+			paths = append(paths, segmentPath(dir, base))
+		}
+	}
+	return paths, err
 }
 
 const indexEntrySize = 15

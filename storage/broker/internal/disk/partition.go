@@ -2,7 +2,6 @@ package disk
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,7 +21,7 @@ type partitionLog struct {
 	snapshot snapshot
 	// open has the first batch of each transaction that has no marker, by producer id.
 	open      map[int64]openTransaction
-	sequences map[int64]*sequenceWindow
+	sequences sequences
 	// epochs has each producer's highest epoch.
 	epochs map[int64]int16
 }
@@ -36,7 +35,10 @@ func (s *Store) readPartition(t storedTopic, partition int32) (*partitionLog, er
 	p := &partitionLog{
 		topic: t.Name, partition: partition, dir: s.path(partitionsDir, partitionDir(t.Name, partition)),
 		bounds: s.bounds[partitionID{t.ID, partition}],
-		open:   make(map[int64]openTransaction), sequences: make(map[int64]*sequenceWindow), epochs: make(map[int64]int16),
+		open:   make(map[int64]openTransaction), sequences: s.savedSequences(partitionID{t.ID, partition}), epochs: make(map[int64]int16),
+	}
+	for producer, w := range p.sequences.Windows {
+		p.epochs[producer] = w.Epoch
 	}
 	bases, err := listSegments(p.dir)
 	if err != nil {
@@ -82,6 +84,7 @@ func (s *Store) readSegment(p *partitionLog, base int64) error {
 
 func (p *partitionLog) replay(b batch.Batch) {
 	p.snapshot.End, p.snapshot.Epoch = b.EndOffset(), max(p.snapshot.Epoch, b.LeaderEpoch())
+	p.sequences.note(b)
 	producer := b.ProducerID()
 	if producer < 0 {
 		return
@@ -98,21 +101,6 @@ func (p *partitionLog) replay(b batch.Batch) {
 	if b.Is(batch.Transactional) && !isOpen {
 		p.open[producer] = openTransaction{b.FirstOffset(), b.ProducerEpoch()}
 	}
-	// Compaction leaves gaps in a producer's sequence. kfake accepts any next number from a producer that it has not seen.
-	if b.EndOffset() >= p.bounds.CleanedTo {
-		p.noteSequence(b)
-	}
-}
-
-func (p *partitionLog) noteSequence(b batch.Batch) {
-	w := p.sequences[b.ProducerID()]
-	if w == nil || w.Epoch != b.ProducerEpoch() {
-		w = &sequenceWindow{ProducerID: b.ProducerID(), Topic: p.topic, Partition: p.partition, Epoch: b.ProducerEpoch(), Seen: true}
-		p.sequences[b.ProducerID()] = w
-	}
-	w.Next = int32((int64(b.FirstSequence()) + int64(b.Count())) % math.MaxInt32)
-	w.Entries[w.At] = sequenceEntry{b.FirstSequence(), w.Next, b.FirstOffset()}
-	w.At, w.Count = (w.At+1)%len(w.Entries), min(w.Count+1, len(w.Entries))
 }
 
 func isCommitMarker(b batch.Batch) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -49,14 +48,17 @@ func (s *Store) repair() error {
 	if err := s.writeProducers(producers); err != nil {
 		return err
 	}
-	sequences := sequenceList{Version: kfakeFormat}
+	list := sequenceList{Version: kfakeFormat}
 	for _, p := range partitions {
 		if err := p.writeSnapshot(); err != nil {
 			return err
 		}
-		sequences.Windows = slices.AppendSeq(sequences.Windows, maps.Values(p.sequences))
+		for _, w := range p.sequences.Windows {
+			w.Topic, w.Partition = p.topic, p.partition
+			list.Windows = append(list.Windows, w)
+		}
 	}
-	return os.WriteFile(s.path(sequencesFile), encodeJSON(sequences), 0o600)
+	return os.WriteFile(s.path(sequencesFile), encodeJSON(list), 0o600)
 }
 
 func (s *Store) checkFormat() error {

@@ -55,10 +55,11 @@ type partitionID struct {
 	Partition int32   `json:"partition"`
 }
 
-// note is one entry of the journal. It has Partition with Bounds, or one of the others.
+// note is one entry of the journal. It has Partition with Bounds or Sequences, or one of the others.
 type note struct {
 	Partition   *partitionID `json:"partition,omitempty"`
 	Bounds      Bounds       `json:"bounds,omitzero"`
+	Sequences   *sequences   `json:"sequences,omitempty"`
 	Transaction *Transaction `json:"transaction,omitempty"`
 	Deleting    *topicID     `json:"deleting,omitempty"`
 }
@@ -80,13 +81,14 @@ type Store struct {
 	journal      *os.File
 	appended     int
 	bounds       map[partitionID]Bounds
+	sequences    map[partitionID]sequences
 	transactions map[int64]Transaction
 	deleting     *topicID // the last topic whose deletion began
 }
 
 // Open repairs the directory, which it creates if need be. kfake can then load it.
 func Open(dir string, log *slog.Logger) (*Store, error) {
-	s := &Store{dir: dir, log: log, bounds: make(map[partitionID]Bounds), transactions: make(map[int64]Transaction)}
+	s := &Store{dir: dir, log: log, bounds: make(map[partitionID]Bounds), sequences: make(map[partitionID]sequences), transactions: make(map[int64]Transaction)}
 	if err := os.MkdirAll(s.path(partitionsDir), 0o700); err != nil {
 		return nil, err
 	}
@@ -178,11 +180,14 @@ func (s *Store) write(n note, sync bool) error {
 
 func (s *Store) apply(n note) {
 	switch tx := n.Transaction; {
+	case n.Partition != nil && n.Sequences != nil:
+		s.sequences[*n.Partition] = *n.Sequences
 	case n.Partition != nil:
 		s.bounds[*n.Partition] = n.Bounds
 	case n.Deleting != nil:
 		s.deleting = n.Deleting
 		maps.DeleteFunc(s.bounds, func(p partitionID, _ Bounds) bool { return p.Topic == *n.Deleting })
+		maps.DeleteFunc(s.sequences, func(p partitionID, _ sequences) bool { return p.Topic == *n.Deleting })
 	case tx != nil && (tx.Committing || len(tx.Offsets) > 0):
 		s.transactions[tx.ProducerID] = *tx
 	case tx != nil:
@@ -197,6 +202,9 @@ func (s *Store) rewriteJournal() (err error) {
 	}
 	for partition, bounds := range s.bounds {
 		data = appendEntry(data, note{Partition: &partition, Bounds: bounds})
+	}
+	for partition, q := range s.sequences {
+		data = appendEntry(data, note{Partition: &partition, Sequences: &q})
 	}
 	for _, tx := range s.transactions {
 		data = appendEntry(data, note{Transaction: &tx})
@@ -248,15 +256,13 @@ func (s *Store) SyncPartition(topic string, partition int32, from int64) error {
 }
 
 func syncSegments(dir string, from int64) error {
-	bases, err := listSegments(dir)
-	if err != nil || len(bases) == 0 {
+	segments, err := segmentsFrom(dir, from)
+	if err != nil || len(segments) == 0 {
 		return err
 	}
-	for i, base := range bases {
-		if i == len(bases)-1 || bases[i+1] > from {
-			if err := storage.Sync(segmentPath(dir, base)); err != nil {
-				return err
-			}
+	for _, path := range segments {
+		if err := storage.Sync(path); err != nil {
+			return err
 		}
 	}
 	return storage.SyncDir(dir)
