@@ -88,20 +88,33 @@ func (r *request) outgrowsSubject(ctx context.Context, value serde.Spec) bool {
 	})
 }
 
-func (r *request) insertValues(ctx context.Context, st *syntax.InsertValues) error {
+// insertion is an INSERT VALUES that is ready to be written.
+type insertion struct {
+	inserter *Inserter
+	record   *kgo.Record
+}
+
+func (r *request) prepareInsert(ctx context.Context, st *syntax.InsertValues) (in insertion, err error) {
+	if in, ok := r.announced[st]; ok {
+		return in, nil
+	}
 	record, err := r.planner().InsertValues(st)
 	if err != nil {
-		return err
+		return in, err
 	}
-	inserter, err := r.inserter(ctx, record.Target)
-	if err != nil {
-		return diag.From(err, st.Target.Span)
+	if in.inserter, err = r.inserter(ctx, record.Target); err != nil {
+		return in, diag.From(err, st.Target.Span)
 	}
-	encoded, err := inserter.encode(record)
+	in.record, err = in.inserter.encode(record)
+	return in, err
+}
+
+func (r *request) insertValues(ctx context.Context, st *syntax.InsertValues) error {
+	in, err := r.prepareInsert(ctx, st)
 	if err != nil || r.isTrial() {
 		return err
 	}
-	return inserter.produce(ctx, encoded)
+	return in.inserter.produce(ctx, in.record)
 }
 
 // Target describes the stream or table.

@@ -22,6 +22,8 @@ type fileProgress struct {
 	Statements int
 	Digest     string // of those statements
 	Complete   bool
+	// Inserting is set once the statements after these have begun to write records.
+	Inserting *insertRun `json:",omitempty"`
 	// By is the member id of the instance that is running the file, if instances share the catalogue.
 	By string `json:",omitempty"`
 }
@@ -41,8 +43,11 @@ func (s *Session) ApplyOnce(ctx context.Context, path string, script Script) ([]
 			return nil, err
 		}
 	}
-	claimed := lists.Map(progress[done+1:], func(p fileProgress) fileProgress { p.By = by; return p })
+	claimed := lists.Map(progress[done:], func(p fileProgress) fileProgress { p.By = by; return p })
 	results, err := s.execute(ctx, parts[done:], claimed)
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Class == Unavailable && s.engine.state.Load().files[path].Inserting != nil {
+		return results, err // as after a crash, only the topic can tell whether the last record arrived
+	}
 	if len(results) > 0 || by != "" { // an INSERT leaves no record of its own, and a claim must end
 		err = errors.Join(err, s.engine.markFile(&progress[done+len(results)]))
 	}
@@ -56,7 +61,13 @@ const claimInterval = 100 * time.Millisecond
 // the same files, so one claims what is left, in the name that this returns, and the others wait.
 func (e *Engine) claimFile(ctx context.Context, progress []fileProgress) (done int, by string, err error) {
 	if e.shared == nil {
-		done, err = e.state.Load().applied(progress)
+		stored, err := e.state.Load().applied(progress)
+		if err == nil {
+			done, err = e.recoverInserts(ctx, progress, stored)
+		}
+		if err == nil && done > stored {
+			err = e.markFile(&progress[done])
+		}
 		return done, "", err
 	}
 	r, self := e.NewSession().newRequest(), e.shared.group.ID()
@@ -71,6 +82,9 @@ func (e *Engine) claimFile(ctx context.Context, progress []fileProgress) (done i
 				if roster, err := e.shared.group.Confirm(ctx); err != nil || roster.Has(other) {
 					return c, nil
 				}
+			}
+			if done, err = e.recoverInserts(ctx, progress, done); err != nil {
+				return nil, err
 			}
 			claim := progress[done]
 			claim.By, r.file, by, decided = self, &claim, self, true

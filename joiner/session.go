@@ -34,7 +34,8 @@ func (s *Session) Execute(ctx context.Context, script Script) ([]Result, error) 
 	return s.execute(ctx, script.Split(), nil)
 }
 
-// execute is Execute. If the parts are of a file that is applied once, progress has an entry for each.
+// execute is Execute. If the parts are of a file that is applied once, progress has
+// an entry for before each, and one for after the last.
 func (s *Session) execute(ctx context.Context, parts []Script, progress []fileProgress) ([]Result, error) {
 	statements := make([]syntax.Statement, len(parts))
 	trial := s.newTrial()
@@ -54,10 +55,13 @@ func (s *Session) execute(ctx context.Context, parts []Script, progress []filePr
 	request := s.newRequest()
 	results := make([]Result, 0, len(parts))
 	for i, part := range parts {
-		if progress != nil {
-			request.file = &progress[i]
-		}
 		err := task.Guard(func() error {
+			if progress != nil {
+				request.file = &progress[i+1]
+				if err := request.announceInserts(ctx, statements[i:], progress[i:]); err != nil {
+					return err
+				}
+			}
 			result, err := request.execute(ctx, part, statements[i])
 			if err == nil {
 				results = append(results, result)
@@ -91,6 +95,8 @@ type request struct {
 	defaults map[string]string
 	// file is how far the statement takes a file that is applied once, if it is of one.
 	file *fileProgress
+	// announced has the records of such a file's current insertRun.
+	announced map[syntax.Statement]insertion
 	// scratch stands in for the engine's state in a trial or for a stored statement, and is otherwise nil.
 	scratch *state
 	// inserters spares each INSERT VALUES the making of encoders.

@@ -1,0 +1,93 @@
+package joiner_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brooklet-dev/brooklet/joiner"
+)
+
+// Two records are equal, and one is different each time that it is made.
+const insertingFile = `CREATE STREAM s (n INT, note STRING) WITH (kafka_topic='${p}s', value_format='JSON', partitions=2);
+	INSERT INTO s VALUES (1, 'same'); INSERT INTO s VALUES (2, UUID()); INSERT INTO s VALUES (1, 'same'); INSERT INTO s VALUES (3, 'last');`
+
+// cutOff ends a context once the broker has acknowledged some writes.
+type cutOff struct {
+	left   atomic.Int32
+	cancel func()
+}
+
+func (c *cutOff) count() {
+	if c.left.Add(-1) == 0 {
+		c.cancel()
+	}
+}
+
+// afterWrites counts every Produce request.
+type afterWrites struct{ *cutOff }
+
+func (a afterWrites) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if kmsg.Key(key) == kmsg.Produce {
+		a.count()
+	}
+}
+
+// afterRecords leaves out the engine's own topics.
+type afterRecords struct{ *cutOff }
+
+func (a afterRecords) OnProduceRecordUnbuffered(record *kgo.Record, _ error) {
+	if !strings.HasPrefix(record.Topic, "_") {
+		a.count()
+	}
+}
+
+func newCutOff(t *testing.T, writes int32) (context.Context, *cutOff) {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := &cutOff{cancel: cancel}
+	c.left.Store(writes)
+	return ctx, c
+}
+
+func TestAFileThatWasCutShortRepeatsNoInsert(t *testing.T) {
+	file := joiner.Script{Text: "DEFINE p = 't';" + insertingFile}
+	for writes := int32(1); writes <= 3; writes++ {
+		ctx, c := newCutOff(t, writes)
+		h := newStoredHarness(t, func(config *joiner.Config) {
+			config.ClientOptions = append(config.ClientOptions, kgo.WithHooks(afterWrites{c}))
+		})
+		if _, err := h.session.ApplyOnce(ctx, "a.sql", file); !errors.Is(err, context.Canceled) {
+			t.Fatalf("after %d writes: %v", writes, err)
+		}
+		h.reopen()
+		edited := joiner.Script{Text: strings.Replace(file.Text, "(1, ", "(7, ", 1)}
+		if _, err := h.session.ApplyOnce(h.ctx, "a.sql", edited); !errors.Is(err, joiner.ErrChanged) {
+			t.Errorf("an INSERT that had run was edited: %v", err)
+		}
+		equal(t, len(must(h.session.ApplyOnce(h.ctx, "a.sql", file))), int(4-writes))
+		h.wantRows("SELECT n FROM s;", "1", "1", "2", "3")
+	}
+}
+
+func TestAnInstanceFinishesTheFileOfOneThatDied(t *testing.T) {
+	onEachBroker(t, func(s service) {
+		ctx, c := newCutOff(s.T, 2)
+		dying := s
+		dying.options = append(slices.Clone(s.options), kgo.WithHooks(afterRecords{c}))
+		a, file := dying.start("a", nil), joiner.Script{Text: insertingFile}
+		if _, err := a.session.ApplyOnce(ctx, "a.sql", file); !errors.Is(err, context.Canceled) {
+			s.Fatal(err)
+		}
+		a.Close()
+		b := s.start("b", nil)
+		must(b.session.ApplyOnce(b.ctx, "a.sql", file))
+		b.wantRows("SELECT n FROM s;", "1", "1", "2", "3")
+	})
+}
