@@ -113,6 +113,20 @@ func ParseDecimal(text []byte) (*apd.Decimal, error) {
 	return d, nil
 }
 
+// WholeNumber returns the plain digits of a whole number that is written like 1001.0 or 1e3,
+// which JSON does not tell from an integer. Any other text comes back as it is, with false.
+func WholeNumber(text []byte) (digits []byte, whole bool) {
+	const mostZeros = 20 // more than any integer type holds
+	d, err := ParseDecimal(text)
+	if err != nil {
+		return text, false
+	}
+	if d.Reduce(d); d.Exponent < 0 || d.Exponent > mostZeros {
+		return text, false
+	}
+	return d.Append(nil, 'f'), true
+}
+
 // shortDecimal reads plain digits that fit both t and 64 bits, without allocating.
 func shortDecimal(text []byte, t *row.Type) (row.Value, bool) {
 	digits, negative := bytes.CutPrefix(text, []byte("-"))

@@ -118,10 +118,19 @@ func (e *jsonEncoder) scalar(n *node, v *value) (row.Value, error) {
 		if t.Kind == row.Time {
 			t.Kind = row.Int // the schema allows any int
 		}
-		return format.ParseScalar(&t, []byte(v.Text))
+		text := []byte(v.Text)
+		if takesIntegers(n) && isFloating(v) {
+			text, _ = format.WholeNumber(text)
+		}
+		return format.ParseScalar(&t, text)
 	}
 	return row.Value{}, wrongType(n, v)
 }
+
+func takesIntegers(n *node) bool { return n.kind == intKind || n.kind == longKind }
+
+// isFloating reports whether v is a number with a point or an exponent.
+func isFloating(v *value) bool { return v.Is(jx.Number) && strings.ContainsAny(v.Text, ".eE") }
 
 func (e *jsonEncoder) writeRecord(out *hamba.Writer, n *node, v *value) error {
 	values := make([]*value, len(n.fields))
@@ -181,6 +190,11 @@ func (e *jsonEncoder) writeUnion(out *hamba.Writer, n *node, v *value) (err erro
 	named, inner := namedBranch(n, v)
 	if only, _ := n.optional(); named >= 0 && e.asConnect && only == nil && try(named, inner) {
 		return nil
+	}
+	for i, branch := range n.branches {
+		if isFloating(v) && isNatural(branch, v) && !takesIntegers(branch) && try(i, v) {
+			return nil // 1.0 is a long only where it cannot be a double
+		}
 	}
 	for i, branch := range n.branches {
 		if isNatural(branch, v) && try(i, v) {

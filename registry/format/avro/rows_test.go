@@ -258,6 +258,8 @@ func TestFromJSON(t *testing.T) {
 		{false, `{"id":1,"u":"2","d":3}`, `{"id":1,"u":"2","d":"3"}`},
 		{false, `{"id":1,"u":{"long":2}}`, `{"id":1,"u":2,"d":"x"}`},
 		{false, `{"id":1,"typo":2}`, `error: no field "typo", only id, u, d`},
+		{false, `{"id":1001.0,"u":9.007199254740993e15}`, `{"id":1001,"u":9007199254740993,"d":"x"}`},
+		{false, `{"id":1e10}`, `error: out of range`},
 		{false, `{"id":1.5}`, `error: id: found "1.5"`},
 		{false, `{"id":2147483648}`, `error: out of range`},
 		{false, `{}`, `error: id: it is null or missing`},
@@ -268,6 +270,11 @@ func TestFromJSON(t *testing.T) {
 		payload, err := s.FromJSON(nil, []byte(c.text), opts)
 		got, _ := s.ToJSON(nil, payload, opts)
 		check(t, c.text, string(got), err, c.want)
+	}
+	for text, branch := range map[string]byte{"1": 0, "1.0": 2} {
+		if payload := must(mustParse(t, `["long","double"]`).FromJSON(nil, []byte(text), format.JSONOptions{})); payload[0] != branch {
+			t.Errorf("%s is written as %x", text, payload)
+		}
 	}
 }
 

@@ -2,13 +2,11 @@ package protobuf
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -23,9 +21,6 @@ func (s *schema) FromJSON(dst, text []byte, opts format.JSONOptions) ([]byte, er
 	l, indexes, err := s.toWrite(opts.FullName, opts.NoIndexes)
 	if err != nil {
 		return nil, err
-	}
-	if !utf8.Valid(text) {
-		return nil, errors.New("the JSON is not UTF-8")
 	}
 	if text, err = jsonrow.Compact(nil, text); err != nil {
 		return nil, err
@@ -89,7 +84,7 @@ func (r jsonReader) field(f *wireField, text []byte) (row.Value, error) {
 			if err != nil {
 				return format.InItem(format.Excerpt([]byte(key)), err)
 			}
-			items = append(items, row.NewString(key), v)
+			items = append(items, format.Text([]byte(key)), v)
 			return nil
 		})
 		return row.NewMap(items), err
@@ -114,7 +109,14 @@ func (r jsonReader) value(f *wireField, text []byte) (row.Value, error) {
 		return row.Value{}, nil
 	case f.message != nil:
 		return r.message(f.message, text)
-	case f.scalar.unsigned || r.asConnect && f.scalar.typ.Kind == row.Boolean:
+	case f.scalar.unsigned:
+		digits, _ := format.WholeNumber(bytes.Trim(text, `"`))
+		v, err := f.scalar.parse(digits)
+		if err == nil && !r.asConnect && digits[0] == '-' && v.Int() != 0 {
+			return row.Value{}, fmt.Errorf("%s is out of range for an unsigned field", digits)
+		}
+		return v, err
+	case r.asConnect && f.scalar.typ.Kind == row.Boolean:
 		return f.scalar.parse(bytes.Trim(text, `"`))
 	case f.scalar.typ.Kind == row.Decimal:
 		// A value carries its own scale, so one that the declared type does not hold is kept as it is.
@@ -128,9 +130,9 @@ func (r jsonReader) value(f *wireField, text []byte) (row.Value, error) {
 		return row.NewDecimal(d), nil
 	}
 	v, err := jsonrow.ParseValue(f.scalar.typ, text)
-	if err == nil && !r.asConnect && v.Kind() != row.Double && v.Kind() != row.String {
+	if err == nil && !r.asConnect && v.Kind() != row.Double && v.Kind() != row.String && jx.DecodeBytes(text).Next() == jx.Number {
 		// A column may drop a fraction; a message that someone typed must not.
-		if exact, parseErr := strconv.ParseFloat(string(text), 64); parseErr == nil && exact != math.Trunc(exact) {
+		if _, whole := format.WholeNumber(text); !whole {
 			return row.Value{}, format.Mismatch(jsonrow.Describe(text), f.scalar.typ)
 		}
 	}

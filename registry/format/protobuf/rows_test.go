@@ -288,16 +288,17 @@ func TestWritingRefuses(t *testing.T) {
 
 func TestPlainJSON(t *testing.T) {
 	s := mustParse(t, proto3+`message T { uint64 big_id = 1; float size = 2; repeated T children = 3; oneof o { string a = 4; int32 b = 5; } }`)
-	payload, err := s.FromJSON(nil, []byte(` {"bigId": "18446744073709551615", "SIZE": 1.1, "children": [{"b": 0}]}`), format.JSONOptions{})
+	payload, err := s.FromJSON(nil, []byte(` {"bigId": "18446744073709551615", "SIZE": 1.1, "children": [{"b": 0.0, "bigId": 1e3}]}`), format.JSONOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := `{"big_id":18446744073709551615,"size":1.1,"children":[{"big_id":0,"size":0,"children":[],"b":0}]}`
+	want := `{"big_id":18446744073709551615,"size":1.1,"children":[{"big_id":1000,"size":0,"children":[],"b":0}]}`
 	if got, err := s.ToJSON(nil, payload, format.JSONOptions{}); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		`{"c":1}`: `no field "c"`, `{"b":1.5}`: "b: found 1.5", `{"children":[1]}`: "children[0]: found 1", `{"children":{}}`: "needs an array", `{`: "not valid JSON",
+		`{"c":1}`: `no field "c"`, `{"b":1.5}`: "b: found 1.5", `{"b":1.00000000000000000001}`: "b: found 1.0", `{"bigId":-1}`: "unsigned",
+		`{"children":[1]}`: "children[0]: found 1", `{"children":{}}`: "needs an array", `{`: "not valid JSON",
 		strings.Repeat(`{"children":[`, 200) + strings.Repeat(`]}`, 200): "nested more than",
 	} {
 		_, err := s.FromJSON(nil, []byte(text), format.JSONOptions{})
