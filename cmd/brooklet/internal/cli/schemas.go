@@ -99,11 +99,14 @@ func readableSchema(schema registry.Schema) string {
 	return indented.String() + "\n"
 }
 
+// writeIndented writes JSON that cannot drive a terminal.
 func writeIndented(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, render.AppendJSON(nil, registry.CompactJSON(value)), "", "  "); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(w, &indented)
+	return err
 }
 
 // openInput opens a file, or for "-" the command's input.

@@ -118,6 +118,16 @@ func TestSchemasEverydayWork(t *testing.T) {
 	d.expect(true, "delete orders-value --permanent", "removed versions [1 2]")
 }
 
+func TestAnExportCannotDriveATerminal(t *testing.T) {
+	d := newSchemasDesk(t)
+	d.input = "{\"type\": \"fixed\", \"name\": \"F\", \"size\": 1, \"doc\": \"\u009b2J\u202e\"}"
+	d.expect(true, "register s -")
+	d.input = d.expect(true, "export", `\u009b2J\u202e`)
+	d.newRegistry()
+	d.expect(true, "import -")
+	d.expect(true, "export", d.input)
+}
+
 func TestSchemasCheckNeedsNoServer(t *testing.T) {
 	d := newSchemasDesk(t)
 	t.Setenv("BROOKLET_REGISTRY_URL", "http://127.0.0.1:0")
