@@ -33,8 +33,10 @@ type bench struct {
 // onBench runs work on a bench of its own.
 func (t *trial) onBench(ctx context.Context, config appliance.Config, work func(*bench) error) (err error) {
 	config.Brokers, config.Languages, config.ServiceID = t.Brokers, t.Languages, serviceID
+	var g *guest
 	if len(t.Brokers) > 0 {
-		config.ClientProperties = t.ClientProperties
+		g = &guest{made: map[string]bool{}}
+		config.ClientProperties, config.AdmitTopic = t.ClientProperties, g.admit
 		config.ServiceID = "test_" + rand.Text() + "_"
 	}
 	a, err := appliance.Start(config)
@@ -48,36 +50,19 @@ func (t *trial) onBench(ctx context.Context, config appliance.Config, work func(
 	}
 	defer client.Close()
 
-	b := &bench{Appliance: a, engine: a.Engine(), session: a.Engine().NewSession(), kafka: &cluster{client}}
-	if len(t.Brokers) > 0 {
-		if b.guest, err = newGuest(ctx, b.kafka); err != nil {
+	b := &bench{Appliance: a, engine: a.Engine(), session: a.Engine().NewSession(), kafka: &cluster{client}, guest: g}
+	if g != nil {
+		g.kafka = b.kafka
+		if g.existing, err = g.list(ctx); err != nil {
 			return err
 		}
 		defer func() {
 			a.Close()
-			err = errors.Join(err, b.guest.leave(ctx, config.ServiceID))
+			err = errors.Join(cmp.Or(g.refusal, err), g.leave(ctx, config.ServiceID))
 		}()
 	}
 	defer func() { t.faults = append(t.faults, b.engine.Faults()...) }()
 	return work(b)
-}
-
-// execute runs statements. A failure's Index counts from the first of them.
-func (b *bench) execute(ctx context.Context, script joiner.Script) ([]joiner.Result, error) {
-	if b.guest == nil {
-		return b.session.Execute(ctx, script)
-	}
-	var all []joiner.Result
-	for i, part := range script.Split() {
-		results, err := b.guest.execute(ctx, b, part)
-		if failure, ok := errors.AsType[*joiner.Error](err); ok {
-			failure.Index = i
-		}
-		if all = append(all, results...); err != nil {
-			return all, err
-		}
-	}
-	return all, nil
 }
 
 // queryFailure is a persistent query that has stopped on an error.
@@ -120,7 +105,7 @@ func (b *bench) sourceOn(topic string, preferred ...string) (joiner.Source, erro
 func (b *bench) prepare(ctx context.Context, topics []topic) error {
 	for _, t := range topics {
 		if b.guest != nil {
-			if err := b.guest.claim(t.Name); err != nil {
+			if err := b.guest.admit(ctx, t.Name); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
@@ -24,13 +23,18 @@ type guest struct {
 	kafka    *cluster
 	existing map[string]bool
 	made     map[string]bool
+	// refusal fails the run even if the test expects its statement to fail.
+	refusal error
 }
 
-func newGuest(ctx context.Context, kafka *cluster) (*guest, error) {
-	g := &guest{kafka: kafka, made: map[string]bool{}}
-	var err error
-	g.existing, err = g.list(ctx)
-	return g, err
+// admit is the engine's AdmitTopic.
+func (g *guest) admit(_ context.Context, topic string) error {
+	if g.existing[topic] {
+		g.refusal = fmt.Errorf("the cluster already has a topic %s, which the test would change: use another name", topic)
+		return g.refusal
+	}
+	g.made[topic] = true
+	return nil
 }
 
 func (g *guest) list(ctx context.Context) (map[string]bool, error) {
@@ -40,41 +44,6 @@ func (g *guest) list(ctx context.Context) (map[string]bool, error) {
 		names[*t.Topic] = true
 	}
 	return names, err
-}
-
-func (g *guest) claim(topics ...string) (err error) {
-	for _, topic := range topics {
-		if g.existing[topic] {
-			err = fmt.Errorf("the cluster already has a topic %s, which the test would change: use another name", topic)
-		} else if topic != "" {
-			g.made[topic] = true
-		}
-	}
-	return err
-}
-
-// execute runs one statement. Declaring a source writes nothing, so its topic is
-// checked afterwards; a query writes at once, so its sink is checked first.
-func (g *guest) execute(ctx context.Context, b *bench, statement joiner.Script) ([]joiner.Result, error) {
-	// EXPLAIN refuses whatever is not a query, and whatever would be refused anyway.
-	explained, _ := b.session.Execute(ctx, joiner.Script{Text: "EXPLAIN " + statement.SQL()})
-	for _, result := range explained {
-		if explanation, ok := result.Reply.(joiner.Explanation); ok && g.existing[explanation.SinkTopic] {
-			return nil, g.claim(explanation.SinkTopic)
-		}
-	}
-	results, err := b.session.Execute(ctx, statement)
-	var topics []string
-	for _, source := range b.engine.Sources() {
-		topics = append(topics, source.Topic)
-	}
-	for _, query := range b.engine.Queries() {
-		topics = append(topics, query.InternalTopics...)
-	}
-	if err := g.claim(topics...); err != nil {
-		return results, err
-	}
-	return results, err
 }
 
 // leave deletes the run's topics, with those that its engine made on the way, and waits until their names are free.

@@ -85,7 +85,7 @@ func (r *queryRun) runQueries(ctx context.Context) error {
 	}
 	finished := false
 	err := r.onBench(ctx, func(b *bench) error {
-		results, err := b.execute(ctx, r.script)
+		results, err := b.session.Execute(ctx, r.script)
 		if finished = r.ExpectedException != nil && !r.expectsQueryFailure(); err != nil || finished {
 			return err
 		}
@@ -142,7 +142,7 @@ func (r *queryRun) onBench(ctx context.Context, work func(*bench) error) error {
 func (r *queryRun) findGenerated(ctx context.Context, b *bench) error {
 	declared := b.Registry().Subjects("", 0)
 	for _, statement := range r.script.Split() {
-		if _, err := b.execute(ctx, statement); err != nil || len(b.engine.Queries()) > 0 {
+		if _, err := b.session.Execute(ctx, statement); err != nil || len(b.engine.Queries()) > 0 {
 			break // the real run reports the error, if it stays
 		}
 		r.generated = slices.DeleteFunc(b.Registry().Entries(registry.Filter{}), func(e registry.Entry) bool {
@@ -204,7 +204,7 @@ func (r *queryRun) withOnly(ctx context.Context, id string, work func(*bench) er
 
 func (b *bench) executeEach(ctx context.Context, statements []joiner.Script) error {
 	for _, statement := range statements {
-		if _, err := b.execute(ctx, statement); err != nil {
+		if _, err := b.session.Execute(ctx, statement); err != nil {
 			return err
 		}
 	}

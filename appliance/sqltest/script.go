@@ -189,7 +189,7 @@ func (r *scriptRun) step(ctx context.Context, statement joiner.Script) error {
 	case joiner.KindQuery:
 		return at(statement, errors.New("a test cannot show rows: write CREATE STREAM … AS SELECT, and check it with ASSERT VALUES"))
 	}
-	if _, err := r.execute(ctx, statement); err != nil {
+	if _, err := r.session.Execute(ctx, statement); err != nil {
 		return err
 	}
 	return at(statement, r.settle(ctx))
