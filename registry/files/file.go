@@ -87,13 +87,11 @@ func Decode(path, schemaType string, r io.Reader) (*File, error) {
 var versionSuffix = regexp.MustCompile(`\.[vV](\d{1,9})$`)
 
 // ReadText returns a file's content as UTF-8. It must not be empty, nor longer than limit.
-func ReadText(path string, r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(textfile.Reader(r), int64(limit)+1))
+func ReadText(path string, r io.Reader, limit int64) ([]byte, error) {
+	text, err := textfile.ReadAll(path, r, limit)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	case len(text) > limit:
-		return nil, fmt.Errorf("%s is over the limit of %d bytes: split it into several files", path, limit)
+		return nil, err
 	case !utf8.Valid(text):
 		return nil, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
 	case len(bytes.TrimSpace(text)) == 0:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"text/scanner"
 
 	"github.com/bufbuild/protocompile/ast"
 	"github.com/bufbuild/protocompile/parser"
@@ -26,12 +27,37 @@ func parseText(text string, strict bool) (*file, error) {
 }
 
 func parseTree(name, text string) (*ast.FileNode, error) {
+	if err := checkSize(text); err != nil {
+		return nil, err
+	}
 	// protocompile panics on an escape that a byte outside UTF-8 follows.
 	tree, err := parser.Parse(name, strings.NewReader(strings.ToValidUTF8(text, "\uFFFD")), reporter.NewHandler(nil))
 	if placed, ok := errors.AsType[reporter.ErrorWithPos](err); ok {
 		return nil, fmt.Errorf("%s: %w", position(placed.Start()), placed.Unwrap())
 	}
 	return tree, err
+}
+
+// checkSize goes before protocompile, which takes hundreds of bytes for each token and kilobytes
+// for each level. Not every bracket is a level, so it is lax there: treeReader has the exact limit.
+func checkSize(text string) error {
+	var tokens scanner.Scanner // Go's strings and comments end where Protobuf's do
+	tokens.Init(strings.NewReader(text))
+	tokens.Mode &^= scanner.ScanRawStrings
+	tokens.Error = func(*scanner.Scanner, string) {} // the parser reports those that count
+	for count, depth := 0, 0; count <= maxTokens; count++ {
+		switch tokens.Scan() {
+		case scanner.EOF:
+			return nil
+		case '{', '<', '[':
+			if depth++; depth > 4*maxDepth {
+				return fmt.Errorf("line %d, column %d: nested more than %d deep", tokens.Line, tokens.Column, maxDepth)
+			}
+		case '}', '>', ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return fmt.Errorf("the schema is over the limit of %d names, numbers and signs: split it into references", maxTokens)
 }
 
 func position(p ast.SourcePos) string { return fmt.Sprintf("line %d, column %d", p.Line, p.Col) }

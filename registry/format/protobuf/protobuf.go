@@ -16,6 +16,7 @@ import (
 
 const (
 	maxTextBytes = 4 << 20 // of one file
+	maxTokens    = 500_000 // of one file; more than a registry can store
 	maxDepth     = 100     // of declarations, of option values, and of messages in a payload
 	maxNameBytes = 1024    // of a type's full name
 )

@@ -208,6 +208,8 @@ func TestRefusals(t *testing.T) {
 		{"/////w==", "FileDescriptorProto"},
 		{proto3 + strings.Repeat("message A {", 5000) + strings.Repeat("}", 5000), "nested more than 100 deep"},
 		{proto3 + "option (a) = " + strings.Repeat("{a:", 5000) + "1" + strings.Repeat("}", 5000) + ";", "nested more than 100 deep"},
+		{proto3 + strings.Repeat("message A {", 300_000), "nested more than 100 deep"}, // before the parser has missed a }
+		{proto3 + strings.Repeat(";", maxTokens), "limit of 500000 names"},
 		{proto3 + "message " + strings.Repeat("A", maxNameBytes) + " {}", "longer than"},
 		{strings.Repeat(" ", maxTextBytes+1), "limit"},
 	} {

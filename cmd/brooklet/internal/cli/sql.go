@@ -120,7 +120,7 @@ func (in sqlInput) read(stdin io.Reader) (joiner.Script, error) {
 		}
 		return joiner.Script{Text: in.text}, nil
 	case "-":
-		text, err := io.ReadAll(textfile.Reader(stdin))
+		text, err := textfile.ReadAll("the standard input", stdin, textfile.MaxBytes)
 		return joiner.Script{Name: "stdin", Text: string(text)}, err
 	}
 	return sqltest.ReadScript(in.path)

@@ -20,6 +20,8 @@ const (
 	csvSeparators = ",;\t|"
 	// sampleRows is how many rows decide the separator, and may stand above the header.
 	sampleRows = 30
+	// maxRowBytes is twice what a record may have. encoding/csv has no limit, and takes 40 bytes for each cell.
+	maxRowBytes = 2 << 20
 )
 
 // sheet turns the rows of a CSV file into JSON objects.
@@ -53,10 +55,15 @@ func newCSVReader(text io.Reader, separator rune) *csv.Reader {
 func (s *sheet) entries(text *bufio.Reader, yield func(entry) bool) {
 	sample, _ := text.Peek(sampleBytes) // the reader meets any error again
 	separator, width := chooseSeparator(sample)
-	reader := newCSVReader(text, separator)
+	allowance := &io.LimitedReader{R: text}
+	reader := newCSVReader(allowance, separator)
 	reader.ReuseRecord = true
 	for line, above := 0, 0; ; {
+		allowance.N = maxRowBytes
 		cells, err := reader.Read()
+		if allowance.N == 0 {
+			err = fmt.Errorf(`a row is longer than %d MiB: look for a " that is not closed`, maxRowBytes>>20)
+		}
 		e := entry{line: line + 1, err: err, last: true}
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			e = entry{line: fault.StartLine, err: fmt.Errorf(`%w: put the cell in quotes, and double each " in it`, fault.Err), last: fault.Line != fault.StartLine}

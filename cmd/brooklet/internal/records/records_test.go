@@ -3,7 +3,9 @@ package records
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,6 +141,15 @@ func TestSavedFormsOfOneSheet(t *testing.T) {
 		}
 		if diff := cmp.Diff([]string{`{"id":"7","city":"서울"}`}, got); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", text, diff)
+		}
+	}
+}
+
+func TestAnEndlessRowIsRefused(t *testing.T) {
+	for _, row := range []string{strings.Repeat(",", 2*maxRowBytes), `8,"` + strings.Repeat("Busan\n", maxRowBytes)} {
+		entries := slices.Collect((&Producer{Messages: io.Discard}).entries(t.Context(), Input{Name: "in.csv", Text: strings.NewReader("id,city\n7,Seoul\n" + row)}))
+		if len(entries) != 2 || entries[1].line != 3 || !strings.Contains(fmt.Sprint(entries[1].err), "longer than 2 MiB") {
+			t.Errorf("%.10s: %d entries, the last with the error %v", row, len(entries), entries[len(entries)-1].err)
 		}
 	}
 }
