@@ -12,10 +12,12 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
+
+	"github.com/brooklet-dev/brooklet/registry/format/backtrack"
 )
 
-// TimeLimit bounds the search of one text.
-const TimeLimit = time.Second
+// timeLimit bounds the processor time for the search of one text.
+const timeLimit = time.Second
 
 const (
 	maxPatternLength = 64 << 10
@@ -23,21 +25,21 @@ const (
 	maxBacktracking  = 4 << 20 // slots of the matcher's stack
 )
 
-// ErrTooSlow means that a search passed TimeLimit, or needed too much memory.
+// ErrTooSlow means that a search passed its time limit, or needed too much memory.
 var ErrTooSlow = errors.New("the regular expression backtracks too much on this text: make its repeats more specific, or possessive")
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
-	re     *regexp2.Regexp
+	re     *backtrack.Regexp
 	groups int
 }
 
 // Compile reads a pattern.
 func Compile(pattern string) (*Regexp, error) {
-	var re *regexp2.Regexp
+	var re *backtrack.Regexp
 	translated, err := translate(pattern)
 	if err == nil {
-		re, err = regexp2.Compile(translated, regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
+		re, err = backtrack.Compile(translated, timeLimit, regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
 	}
 	if e, ok := errors.AsType[*syntax.Error](err); ok { // its own text shows the rewritten pattern
 		err = fmt.Errorf(string(e.Code), e.Args...)
@@ -45,7 +47,6 @@ func Compile(pattern string) (*Regexp, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%.60q is not a valid regular expression: %w", pattern, err)
 	}
-	re.MatchTimeout = TimeLimit
 	return &Regexp{re, len(re.GetGroupNumbers()) - 1}, nil
 }
 
@@ -85,16 +86,25 @@ func (r *Regexp) Each(text string, yield func(Match) bool) error {
 		}
 		offsets = append(offsets, len(text))
 	}
-	// The library's limit is for each match, and a text may have many.
-	start, late := time.Now(), false
-	err := r.re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
-		if !yield(Match{view, text, offsets}) {
-			return false
+	yielded := 0 // a search that is run again passes these matches by
+	err := r.re.Search(func(re *regexp2.Regexp) error {
+		// The library's limit is for each match, and a text may have many.
+		start, found, late := time.Now(), 0, false
+		err := re.FindRunesMatches(runes, 0, func(view regexp2.MatchView) bool {
+			if found++; found > yielded {
+				if yielded++; !yield(Match{view, text, offsets}) {
+					return false
+				}
+			}
+			late = time.Since(start) > re.MatchTimeout
+			return !late
+		})
+		if late {
+			return regexp2.ErrMatchTimeout
 		}
-		late = time.Since(start) > TimeLimit
-		return !late
+		return err
 	})
-	if err != nil || late {
+	if err != nil {
 		return ErrTooSlow
 	}
 	return nil
@@ -113,7 +123,7 @@ func (r *Regexp) Split(text string) (pieces []string, err error) {
 	if pieces = append(pieces, text[from:]); len(pieces) == 1 {
 		return pieces, err
 	}
-	if matchesEmpty, _ := r.re.MatchString(""); matchesEmpty {
+	if r.re.Matches("") {
 		for len(pieces) > 0 && pieces[len(pieces)-1] == "" {
 			pieces = pieces[:len(pieces)-1]
 		}

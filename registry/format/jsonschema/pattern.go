@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/brooklet-dev/brooklet/registry/format/backtrack"
 )
 
-// maxMatchTime bounds a pattern that needs backtracking. One that runs out does not match.
+// maxMatchTime bounds the processor time of a pattern that needs backtracking. One that runs out does not match.
 const maxMatchTime = 100 * time.Millisecond
 
 // pattern is a regular expression. It runs in linear time unless it uses what RE2
@@ -16,7 +16,7 @@ const maxMatchTime = 100 * time.Millisecond
 type pattern struct {
 	text         string
 	linear       *regexp.Regexp
-	backtracking *regexp2.Regexp
+	backtracking *backtrack.Regexp
 }
 
 func compilePattern(text string) (*pattern, error) {
@@ -27,11 +27,10 @@ func compilePattern(text string) (*pattern, error) {
 	if len(text) > mostBytes {
 		return nil, fmt.Errorf("a regular expression that is not in RE2's syntax may have at most %d bytes", mostBytes)
 	}
-	backtracking, err := regexp2.Compile(text)
+	backtracking, err := backtrack.Compile(text, maxMatchTime)
 	if err != nil {
 		return nil, fmt.Errorf("not a regular expression: %w", err)
 	}
-	backtracking.MatchTimeout = maxMatchTime
 	return &pattern{text: text, backtracking: backtracking}, nil
 }
 
@@ -41,6 +40,5 @@ func (p *pattern) MatchString(s string) bool {
 	if p.linear != nil {
 		return p.linear.MatchString(s)
 	}
-	matched, _ := p.backtracking.MatchString(s)
-	return matched
+	return p.backtracking.Matches(s)
 }
