@@ -105,6 +105,7 @@ type Broker struct {
 	syncsBegun   atomic.Int64
 	lastSync     int64 // the number of the last that succeeded; guarded by syncing
 	cleaning     sync.Mutex
+	notingGroups sync.Mutex // keeps the journal's notes of groups in kfake's order
 
 	// held is at least the bytes of records in memory: see reserveMemory.
 	held         atomic.Int64
@@ -166,7 +167,10 @@ func (b *Broker) open() (err error) {
 	for producerID, epoch := range b.store.Epochs() {
 		b.transactions.granted.Store(producerID, epoch)
 	}
-	return cmp.Or(b.loadTopics(), b.Err())
+	if err := b.loadTopics(); err != nil {
+		return err
+	}
+	return cmp.Or(b.restoreGroups(), b.Err())
 }
 
 // Addr returns the host and port that the broker listens on, or "" with NoListener.

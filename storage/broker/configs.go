@@ -121,7 +121,16 @@ func (c *conn) incrementalAlterConfigs(req *kmsg.IncrementalAlterConfigsRequest)
 		answers = append(answers, answer)
 	}
 	req.Resources = groups
-	return mended(c, func(resp *kmsg.IncrementalAlterConfigsResponse) { resp.Resources = append(answers, resp.Resources...) })
+	c.notingGroups.Lock()
+	defer c.notingGroups.Unlock()
+	return mended(c, func(resp *kmsg.IncrementalAlterConfigsResponse) {
+		for i, answer := range resp.Resources { // kfake answers in order
+			if answer.ErrorCode == 0 && !req.ValidateOnly {
+				c.noteGroupConfigs(groups[i].ResourceName, groups[i].Configs)
+			}
+		}
+		resp.Resources = append(answers, resp.Resources...)
+	})
 }
 
 // alter applies edits to a topic's configs or, with replace, to none.

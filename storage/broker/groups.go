@@ -82,5 +82,5 @@ func (c *conn) deleteGroups(req *kmsg.DeleteGroupsRequest) (kmsg.Response, error
 			return nil, err
 		}
 	}
-	return c.relay()
+	return c.relayShare(req.Groups...)
 }

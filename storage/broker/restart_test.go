@@ -171,6 +171,31 @@ func TestDeadMemberHoldsNoGroupUp(t *testing.T) {
 	equal(t, "records", show(r.newClient(kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t")).PollFetches(r.within).Records()), "1:b")
 }
 
+func TestShareGroupSkipsNothing(t *testing.T) {
+	afterStopAndCrash(t, func(t *testing.T, r running, again func(running) running) {
+		consume := func() string {
+			client := r.newClient(kgo.ShareGroup("s"), kgo.ConsumeTopics("t"))
+			defer client.Close()
+			fetches := client.PollFetches(r.within)
+			must(t, fetches.Err())
+			client.MarkAcks(kgo.AckAccept)
+			must(t, client.FlushAcks(r.within))
+			return show(fetches.Records())
+		}
+		r.create("t", 1)
+		r.put("t", "a")
+		earliest := kmsg.IncrementalAlterConfigsRequestResource{
+			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: "s", Configs: []configEdit{{Name: "share.auto.offset.reset", Value: new("earliest")}},
+		}
+		call[*kmsg.IncrementalAlterConfigsResponse](dial(t, r.addr), &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{earliest}}, 1)
+		r = again(r)
+		equal(t, "by the group's config", consume(), "0:a")
+		r.put("t", "b")
+		r = again(again(r))
+		equal(t, "by the group's position", consume(), "1:b")
+	})
+}
+
 func TestOpenTransactionCommitsAfterStop(t *testing.T) {
 	r := startOnDisk(t)
 	r.create("t", 1)

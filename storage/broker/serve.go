@@ -31,7 +31,13 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 		return c.fetch(req)
 	case *kmsg.ShareFetchRequest:
 		req.MaxBytes, req.MaxWaitMillis = min(req.MaxBytes, maxFetch), clampWait(req.MaxWaitMillis)
-		return c.relayChanged()
+		return c.relayShare(orEmpty(req.GroupID))
+	case *kmsg.ShareAcknowledgeRequest:
+		return c.relayShare(orEmpty(req.GroupID))
+	case *kmsg.AlterShareGroupOffsetsRequest:
+		return c.relayShare(req.GroupID)
+	case *kmsg.DeleteShareGroupOffsetsRequest:
+		return c.relayShare(req.GroupID)
 	case *kmsg.OffsetForLeaderEpochRequest:
 		return c.offsetForLeaderEpoch(req)
 

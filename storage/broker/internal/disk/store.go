@@ -61,6 +61,7 @@ type note struct {
 	Bounds      Bounds       `json:"bounds,omitzero"`
 	Sequences   *sequences   `json:"sequences,omitempty"`
 	Transaction *Transaction `json:"transaction,omitempty"`
+	Group       *Group       `json:"group,omitempty"`
 	Deleting    *topicID     `json:"deleting,omitempty"`
 }
 
@@ -83,12 +84,16 @@ type Store struct {
 	bounds       map[partitionID]Bounds
 	sequences    map[partitionID]sequences
 	transactions map[int64]Transaction
+	groups       map[string]Group
 	deleting     *topicID // the last topic whose deletion began
 }
 
 // Open repairs the directory, which it creates if need be. kfake can then load it.
 func Open(dir string, log *slog.Logger) (*Store, error) {
-	s := &Store{dir: dir, log: log, bounds: make(map[partitionID]Bounds), sequences: make(map[partitionID]sequences), transactions: make(map[int64]Transaction)}
+	s := &Store{
+		dir: dir, log: log, bounds: make(map[partitionID]Bounds), sequences: make(map[partitionID]sequences),
+		transactions: make(map[int64]Transaction), groups: make(map[string]Group),
+	}
 	if err := os.MkdirAll(s.path(partitionsDir), 0o700); err != nil {
 		return nil, err
 	}
@@ -184,6 +189,10 @@ func (s *Store) apply(n note) {
 		s.sequences[*n.Partition] = *n.Sequences
 	case n.Partition != nil:
 		s.bounds[*n.Partition] = n.Bounds
+	case n.Group != nil && len(n.Group.Configs)+len(n.Group.Starts) > 0:
+		s.groups[n.Group.Name] = *n.Group
+	case n.Group != nil:
+		delete(s.groups, n.Group.Name)
 	case n.Deleting != nil:
 		s.deleting = n.Deleting
 		maps.DeleteFunc(s.bounds, func(p partitionID, _ Bounds) bool { return p.Topic == *n.Deleting })
@@ -208,6 +217,9 @@ func (s *Store) rewriteJournal() (err error) {
 	}
 	for _, tx := range s.transactions {
 		data = appendEntry(data, note{Transaction: &tx})
+	}
+	for _, g := range s.groups {
+		data = appendEntry(data, note{Group: &g})
 	}
 	s.journal.Close() // Windows replaces no open file
 	if err := s.replace(journalFile, data); err != nil {
