@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/brooklet-dev/brooklet/storage"
 )
 
 // Record is one change, as a record of Confluent's _schemas topic.
@@ -118,7 +120,7 @@ func (l boltLog) append(records []Record) error {
 }
 
 func (l boltLog) read(from int64) (records []Record, err error) {
-	err = l.db.View(func(tx *bbolt.Tx) error {
+	err = storage.View(l.db, func(tx *bbolt.Tx) error {
 		bucket := tx.Bucket([]byte(logBucket))
 		if bucket == nil {
 			return nil

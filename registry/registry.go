@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
+	"github.com/brooklet-dev/brooklet/storage"
 )
 
 // Limits on what one registration may bring. Each language limits the depth of a schema.
@@ -68,11 +69,11 @@ func Open(opts Options) (*Registry, error) {
 	r.log = boltLog{opts.DB}
 	for {
 		records, err := r.log.read(r.applied)
-		if err == nil {
-			err = r.replay(records)
-		}
 		if err != nil {
-			return nil, fmt.Errorf("read schemas from %s: %w", opts.DB.Path(), err)
+			return nil, err
+		}
+		if err := r.replay(records); err != nil {
+			return nil, storage.Damaged(opts.DB.Path(), err)
 		}
 		if len(records) == 0 {
 			return r, nil
@@ -84,7 +85,7 @@ func (r *Registry) replay(records []Record) error {
 	for _, record := range records {
 		c, err := decodeChange(record)
 		if err != nil {
-			return fmt.Errorf("record %d is damaged: %w", r.applied, err)
+			return fmt.Errorf("record %d: %w", r.applied, err)
 		}
 		r.apply(c, record.Timestamp)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage"
 )
 
 const student = `{"type":"record","name":"Student","fields":[{"name":"name","type":"string"},{"name":"class","type":"int"}]}`
@@ -121,9 +123,28 @@ func TestADamagedRecordStopsTheOpening(t *testing.T) {
 		db := openDB(t, filepath.Join(t.TempDir(), "db"))
 		register(t, open(t, registry.Options{DB: db}), "s", `"int"`)
 		succeed(t, db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("_schemas")).Put(make([]byte, 8), []byte(stored)) }))
-		if _, err := registry.Open(registry.Options{DB: db}); err == nil || !strings.Contains(err.Error(), db.Path()+": record 0") {
+		if _, err := registry.Open(registry.Options{DB: db}); err == nil || !strings.Contains(err.Error(), db.Path()+" is damaged (record 0") {
 			t.Errorf("opening gave %v", err)
 		}
+	}
+}
+
+func TestADamagedPageStopsTheOpening(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	db := openDB(t, path)
+	register(t, open(t, registry.Options{DB: db}), "s", `{"type":"int","note":"`+strings.Repeat("x", 100_000)+`"}`)
+	var page int64
+	succeed(t, db.View(func(tx *bbolt.Tx) error {
+		page = int64(tx.Bucket([]byte("_schemas")).Root()) * int64(db.Info().PageSize)
+		return nil
+	}))
+	succeed(t, db.Close())
+	data, err := os.ReadFile(path)
+	succeed(t, err)
+	clear(data[page : page+64])
+	succeed(t, os.WriteFile(path, data, 0o600))
+	if _, err := registry.Open(registry.Options{DB: openDB(t, path)}); !errors.Is(err, storage.ErrDamaged) {
+		t.Errorf("opening gave %v", err)
 	}
 }
 

@@ -77,6 +77,11 @@ func openChecked(path string, options *bbolt.Options) (db *bbolt.DB, err error) 
 		}
 		return nil, err
 	}
+	if isNew && !options.NoSync { // bbolt syncs a file, but not its name
+		if err := SyncDir(filepath.Dir(path)); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
 	return db, nil
 }
 

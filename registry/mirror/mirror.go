@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/registry"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // Topic is the name that Confluent's registry uses.
@@ -37,12 +38,7 @@ func Run(ctx context.Context, r *registry.Registry, logger *slog.Logger, opts ..
 	if _, err := r.Records(ctx, 0); err != nil && ctx.Err() != nil {
 		return
 	}
-	for wait := firstWait; ; wait = min(2*wait, maxWait) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := firstWait; retry.Pause(ctx, wait); wait = min(2*wait, maxWait) {
 		if err := copyChanges(ctx, r, opts); ctx.Err() == nil {
 			logger.Warn("copying schema changes to the topic failed, and will be tried again", "topic", Topic, "error", err)
 		}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/brooklet-dev/brooklet/storage"
 )
 
 // flushEntries bounds what waits in memory while the topic is busy.
@@ -29,29 +31,31 @@ func (c *localCopy) load(end int64, retention time.Duration) (entries []entry) {
 	if c.db == nil {
 		return nil
 	}
-	err := c.db.Update(func(tx *bbolt.Tx) error {
-		bucket := tx.Bucket(c.bucket())
-		if bucket == nil {
-			return nil
+	usable := true
+	err := storage.View(c.db, func(tx *bbolt.Tx) error {
+		if bucket := tx.Bucket(c.bucket()); bucket != nil {
+			damage := bucket.ForEach(func(_, value []byte) error {
+				entries = append(entries, entry{})
+				return json.Unmarshal(value, &entries[len(entries)-1])
+			})
+			usable = damage == nil
 		}
-		damage := bucket.ForEach(func(_, value []byte) error {
-			entries = append(entries, entry{})
-			return json.Unmarshal(value, &entries[len(entries)-1])
-		})
-		if damage == nil && len(entries) > 0 {
-			// Past the retention, Kafka may have removed a tombstone that the copy has not seen.
-			if last := entries[len(entries)-1]; last.Offset < end && time.Since(time.UnixMilli(last.Timestamp)) < retention {
-				return nil
-			}
-		}
-		entries = nil
-		return tx.DeleteBucket(c.bucket())
+		return nil
 	})
+	if n := len(entries); usable && n > 0 {
+		// Past the retention, Kafka may have removed a tombstone that the copy has not seen.
+		usable = entries[n-1].Offset < end && time.Since(time.UnixMilli(entries[n-1].Timestamp)) < retention
+	}
+	if err == nil && usable {
+		return entries
+	}
+	if err == nil {
+		err = c.db.Update(func(tx *bbolt.Tx) error { return tx.DeleteBucket(c.bucket()) })
+	}
 	if err != nil {
 		c.giveUp(err)
-		return nil
 	}
-	return entries
+	return nil
 }
 
 // add saves when the topic is idle, so that no change waits for the disk.
