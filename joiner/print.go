@@ -3,7 +3,6 @@ package joiner
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -123,14 +122,13 @@ func (p *printer) lines(ctx context.Context, record *kgo.Record) []string {
 }
 
 func (p *printer) key(ctx context.Context, data []byte) serde.Guess {
-	suffix := map[string]int{"TUMBLING": 8, "HOPPING": 8, "SESSION": 16}[p.window]
-	if suffix == 0 || len(data) < suffix {
+	inner, start, sessionEnd, err := Window{Type: p.window}.Cut(data)
+	if p.window == "" || err != nil {
 		return p.codecs.Guess(ctx, data)
 	}
-	inner, bounds := data[:len(data)-suffix], data[len(data)-suffix:]
-	start, end := int64(binary.BigEndian.Uint64(bounds[suffix-8:])), "-"
+	end := "-"
 	if p.window == "SESSION" {
-		end = strconv.FormatInt(int64(binary.BigEndian.Uint64(bounds)), 10)
+		end = strconv.FormatInt(sessionEnd, 10)
 	}
 	guess := p.codecs.Guess(ctx, inner)
 	return serde.Guess{

@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/storage/lists"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // cleanupTimeout bounds the deletion of a stopped query's internal topics.
@@ -99,12 +100,7 @@ func (e *Engine) watch(q *running) {
 	if e.ctx.Err() != nil || q.Err() == nil {
 		return
 	}
-	if e.fail(q, q.Err()); e.commandLog == nil {
-		return
-	}
-	select {
-	case <-time.After(q.nextBackoff(e.defaults)):
-	case <-e.ctx.Done():
+	if e.fail(q, q.Err()); e.commandLog == nil || !retry.Pause(e.ctx, q.nextBackoff(e.defaults)) {
 		return
 	}
 	e.changing.Lock()

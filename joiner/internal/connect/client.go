@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 // Client calls one worker. It is safe for concurrent use.
@@ -146,18 +147,11 @@ const (
 
 // call repeats a request while the worker is starting or rebalancing, which is when it is not ready for one.
 func (c *Client) call(ctx context.Context, method, path string, body, reply any) error {
-	for {
+	return retry.While(ctx, rebalanceWait, func() (bool, error) {
 		err := c.once(ctx, method, path, body, reply)
 		refusal, refused := errors.AsType[*Refusal](err)
-		if !refused || !busy(refusal) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(rebalanceWait):
-		}
-	}
+		return refused && busy(refusal), err
+	})
 }
 
 // busy tells a rebalance from "the connector already exists", which has the same status.
