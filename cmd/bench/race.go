@@ -246,7 +246,9 @@ func (r *race) measure(ctx context.Context, name string, p *process, t *topics, 
 		m.memory = p.peakMemory()
 		err = t.check(ctx, want, r.format, sinks...)
 	}
-	m.cpu = p.kill()
+	if m.cpu = p.kill(); err != nil {
+		err = fmt.Errorf("%w\n%s", err, &p.output)
+	}
 	if t.broker == r.kafka {
 		t.deleteAll(r.heat())
 	}
@@ -262,6 +264,10 @@ func (r *race) brooklet(ctx context.Context, name string, s *server, t *topics) 
 }
 
 func (r *race) startQueries(ctx context.Context, s *server, t *topics) error {
+	// A sink that brooklet made for a table would be compacted, and lose updates before the check.
+	if err := t.create(ctx, r.topicsOf(r.heat(), "out")...); err != nil {
+		return err
+	}
 	if r.copies == 1 {
 		return s.execute(r.statements(r.mark))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ type topics struct {
 
 func connect(broker string, codecs *serde.Codecs) (*topics, error) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), kgo.MaxBufferedRecords(200_000), kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1))
+		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), kgo.MaxBufferedRecords(200_000), kgo.MetadataMinAge(10*time.Millisecond))
 	return &topics{broker, client, kadm.NewClient(client), codecs, usualPartitions}, err
 }
 
@@ -38,7 +37,16 @@ func valueSpec(topic string, d dataset, format serde.Format) serde.Spec {
 
 func (t *topics) create(ctx context.Context, names ...string) error {
 	created, err := t.admin.CreateTopics(ctx, int32(t.partitions), -1, nil, names...)
-	return cmp.Or(err, created.Error())
+	if err = cmp.Or(err, created.Error()); err != nil {
+		return err
+	}
+	for { // until the broker has heard of them from its controller
+		ends, err := t.admin.ListEndOffsets(ctx, names...)
+		if err = cmp.Or(err, ends.Error()); !kerr.IsRetriable(err) {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func (t *topics) fill(ctx context.Context, topic string, d dataset, format serde.Format) error {
@@ -80,9 +88,6 @@ func (t *topics) rate(ctx context.Context, count int, contender *process, names 
 	for written < int64(count) {
 		time.Sleep(5*time.Millisecond + time.Duration(len(names)*t.partitions)*time.Millisecond/4) // asking costs the broker more for more partitions
 		ends, err := t.admin.ListEndOffsets(ctx, names...)
-		if errors.Is(err, kerr.UnknownTopicOrPartition) { // the broker has yet to hear of a new one
-			err = nil
-		}
 		if err = cmp.Or(err, contender.check()); err != nil {
 			return 0, err
 		}
