@@ -3,8 +3,6 @@ package joiner_test
 import (
 	"context"
 	"errors"
-	"io"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner"
-	"github.com/brooklet-dev/brooklet/joiner/internal/value"
+	"github.com/brooklet-dev/brooklet/joiner/internal/rowtest"
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
@@ -111,36 +109,14 @@ func (h *harness) open(sql string) *joiner.Rows {
 	return rows
 }
 
-// read returns at least n rows, or with a negative n all of them, each as its values between bars.
 func (h *harness) read(rows *joiner.Rows, n int) []string {
 	h.Helper()
-	var lines []string
-	for n < 0 || len(lines) < n {
-		batch, err := rows.Next(h.ctx)
-		if errors.Is(err, io.EOF) && n < 0 {
-			break
-		}
-		if err != nil {
-			h.Fatalf("after %q: %v", lines, err)
-		}
-		for _, r := range batch {
-			var cells []string
-			for i, v := range r.Values {
-				cells = append(cells, string(value.AppendText(nil, v, rows.Columns[i].Type)))
-			}
-			if r.Tombstone {
-				cells = append(cells, "deleted")
-			}
-			lines = append(lines, strings.Join(cells, "|"))
-		}
-	}
-	return lines
+	return rowtest.Read(h.ctx, h, rows, n)
 }
 
-// wantRows runs a query to its end, and compares its rows in any order.
 func (h *harness) wantRows(sql string, want ...string) {
 	h.Helper()
-	equal(h, slices.Sorted(slices.Values(h.read(h.open(sql), -1))), slices.Sorted(slices.Values(want)))
+	rowtest.Want(h.ctx, h, h.open(sql), want...)
 }
 
 func equal[T any](t testing.TB, got, want T) {

@@ -24,8 +24,8 @@ const (
 	FullTransitive     Level = "FULL_TRANSITIVE"
 )
 
-// ParseLevel reads a level's name, in any letter case.
-func ParseLevel(name string) (Level, error) {
+// parseLevel reads a level's name, in any letter case.
+func parseLevel(name string) (Level, error) {
 	switch level := Level(strings.ToUpper(name)); level {
 	case None, Backward, BackwardTransitive, Forward, ForwardTransitive, Full, FullTransitive:
 		return level, nil

@@ -34,7 +34,7 @@ func isFalse(setting *bool) bool { return setting != nil && !*setting }
 // check validates the config, and puts its names into upper case.
 func (c *Config) check() (err error) {
 	if c.Level != "" {
-		if c.Level, err = ParseLevel(string(c.Level)); err != nil {
+		if c.Level, err = parseLevel(string(c.Level)); err != nil {
 			return err
 		}
 	}

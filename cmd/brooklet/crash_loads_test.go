@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -22,6 +23,7 @@ import (
 	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/joinmodel"
+	"github.com/brooklet-dev/brooklet/storage/retry"
 )
 
 func crashLoads(r *rand.Rand) []crashLoad {
@@ -176,7 +178,16 @@ func (c *compactedLoad) step(ctx context.Context, l *life) error {
 }
 
 func (c *compactedLoad) check(t *testing.T, a *appliance.Appliance) {
-	records := readTopic(t, a, "stock")
+	// On a fast machine, no life of the server may have lasted until the cleaner's second look.
+	var records []*kgo.Record
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if retry.Until(ctx, 100*time.Millisecond, func() (bool, error) {
+		records = readTopic(t, a, "stock")
+		return len(records) <= c.version-*crashKills, nil
+	}) != nil {
+		t.Error("nothing was compacted")
+	}
 	rows, sums := finalRows(records), map[string]int{}
 	versionOf := func(value string) int {
 		text, _, _ := strings.Cut(value, ",")
@@ -198,9 +209,7 @@ func (c *compactedLoad) check(t *testing.T, a *appliance.Appliance) {
 	wantSame(t, "the sums", gotSums, sums)
 	maps.DeleteFunc(rows, func(_, value string) bool { return versionOf(value)%2 == 1 })
 	wantSame(t, "the filtered table", finalRows(readTopic(t, a, "EVEN")), rows)
-	if t.Logf("compaction left %d of %d records", len(records), c.version); len(records) > c.version-*crashKills {
-		t.Error("nothing was compacted")
-	}
+	t.Logf("compaction left %d of %d records", len(records), c.version)
 }
 
 // ledgerLoad commits or aborts transactions over three partitions, which a query copies.

@@ -13,8 +13,8 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format"
 )
 
-// MaxFiles is the limit on the schema files in one folder.
-const MaxFiles = 100_000
+// maxFiles is the limit on the schema files in one folder.
+const maxFiles = 100_000
 
 // series is the versions of one schema, oldest first: files that differ only in .vN.
 type series []*File
@@ -54,8 +54,8 @@ func OpenFolder(root string, deep bool) (*Folder, error) {
 		case entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || typeByExtension(name) == "":
 			return nil
 		}
-		if count++; count > MaxFiles {
-			return fmt.Errorf("it holds more than %d schema files", MaxFiles)
+		if count++; count > maxFiles {
+			return fmt.Errorf("it holds more than %d schema files", maxFiles)
 		}
 		if f, err := Read(filepath.Join(root, name), ""); err != nil {
 			folder.unread = append(folder.unread, err)

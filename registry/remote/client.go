@@ -1,4 +1,5 @@
-// Package remote talks to any registry that has Confluent's HTTP interface.
+// Package remote talks to any registry that has Confluent's HTTP interface. Every request has a
+// time limit, and no error repeats a password.
 package remote
 
 import (

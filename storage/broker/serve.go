@@ -2,7 +2,6 @@ package broker
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -123,35 +122,6 @@ func refuseACLs(req kmsg.Request) kmsg.Response {
 		return &kmsg.DeleteACLsResponse{Version: req.Version, Results: slices.Repeat([]kmsg.DeleteACLsResponseResult{result}, len(req.Filters))}
 	}
 	return &kmsg.DescribeACLsResponse{Version: req.GetVersion(), ErrorCode: code, ErrorMessage: message}
-}
-
-// refusal is a Kafka error with words for the person behind the client. Nil means success.
-type refusal struct {
-	code    *kerr.Error
-	message string
-}
-
-func refuse(code *kerr.Error, format string, args ...any) *refusal {
-	// A message may quote the client's text, and a reply's strings hold 32 KiB.
-	return &refusal{code, fmt.Sprintf("%.1000s", fmt.Sprintf(format, args...))}
-}
-
-// refuseWith passes on an error of kfake or of the disk.
-func refuseWith(err error) *refusal {
-	if err == nil {
-		return nil
-	}
-	if code, ok := errors.AsType[*kerr.Error](err); ok {
-		return refuse(code, "%s", code.Description)
-	}
-	return refuse(kerr.KafkaStorageError, "%v", err)
-}
-
-func (r *refusal) wire() (code int16, message *string) {
-	if r == nil {
-		return 0, nil
-	}
-	return r.code.Code, &r.message
 }
 
 // distinct drops the items whose key came earlier, so that a small request cannot ask for a huge reply.

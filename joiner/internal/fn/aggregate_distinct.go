@@ -47,7 +47,7 @@ func countDistinct(c *Call) (*Aggregate, error) {
 			if sketchAt(state, 0).estimate() == sketchAt(state, 1).estimate() {
 				return "", ""
 			}
-			return CauseDistinctByText, "COUNT_DISTINCT tells these values apart; ksqlDB counts BYTES of one length, and TIMEs in one second, as one. Count FROM_BYTES(x, 'hex') or FORMAT_TIME(x, 'A') to get one answer from both"
+			return causeDistinctByText, "COUNT_DISTINCT tells these values apart; ksqlDB counts BYTES of one length, and TIMEs in one second, as one. Count FROM_BYTES(x, 'hex') or FORMAT_TIME(x, 'A') to get one answer from both"
 		}
 	}
 	return a, nil

@@ -133,7 +133,7 @@ func averageOfIntegers(c *Call) (*Aggregate, error) {
 		if sum := state[low].Int(); excess(state) == 0 && value.Wrap(kind, sum).Int() == sum {
 			return "", ""
 		}
-		return CauseAverageWraps, "the sum behind AVG does not fit the type of its argument, so ksqlDB's would wrap around and give a wrong mean. Cast the argument to DOUBLE to get one answer from both"
+		return causeAverageWraps, "the sum behind AVG does not fit the type of its argument, so ksqlDB's would wrap around and give a wrong mean. Cast the argument to DOUBLE to get one answer from both"
 	}
 	return a.reversible(func(state, args row.Row, sign int64) error {
 		if args[0].IsNull() {
@@ -232,7 +232,7 @@ func deviationWithFinding(c *Call) (*Aggregate, error) {
 		if variance := spreadOf(state).variance(); !(math.Abs(math.Sqrt(variance)-variance) > 0) {
 			return "", ""
 		}
-		return CauseVariance, "STDDEV_SAMP is the standard deviation here; ksqlDB gives its square, the variance. Use STDDEV_SAMPLE to get one answer from both"
+		return causeVariance, "STDDEV_SAMP is the standard deviation here; ksqlDB gives its square, the variance. Use STDDEV_SAMPLE to get one answer from both"
 	}
 	return a, err
 }

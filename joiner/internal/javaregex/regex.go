@@ -25,8 +25,8 @@ const (
 	maxBacktracking  = 4 << 20 // slots of the matcher's stack
 )
 
-// ErrTooSlow means that a search passed its time limit, or needed too much memory.
-var ErrTooSlow = errors.New("the regular expression backtracks too much on this text: make its repeats more specific, or possessive")
+// errTooSlow means that a search passed its time limit, or needed too much memory.
+var errTooSlow = errors.New("the regular expression backtracks too much on this text: make its repeats more specific, or possessive")
 
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
@@ -105,7 +105,7 @@ func (r *Regexp) Each(text string, yield func(Match) bool) error {
 		return err
 	})
 	if err != nil {
-		return ErrTooSlow
+		return errTooSlow
 	}
 	return nil
 }

@@ -349,8 +349,8 @@ func decimal(span diag.Span, text string) *Literal {
 	if whole = strings.TrimLeft(whole, "0"); whole == "" {
 		whole = "0"
 	}
-	if len(whole)+len(fraction) > MaxDecimalDigits {
-		panic(syntaxError(span, "this number has more than %d digits", MaxDecimalDigits))
+	if len(whole)+len(fraction) > maxDecimalDigits {
+		panic(syntaxError(span, "this number has more than %d digits", maxDecimalDigits))
 	}
 	text = strings.TrimSuffix(whole+"."+fraction, ".")
 	if negative && strings.Trim(text, "0.") != "" {

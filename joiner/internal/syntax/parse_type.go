@@ -63,7 +63,7 @@ func (p *parser) decimalSize(t *Type) {
 	if !p.accept("(") {
 		panic(p.expected("a precision and a scale").Hint(hint))
 	}
-	t.Precision = int(p.integer("the precision", 1, MaxDecimalDigits))
+	t.Precision = int(p.integer("the precision", 1, maxDecimalDigits))
 	if !p.accept(",") {
 		panic(p.expected("a scale").Hint(hint))
 	}

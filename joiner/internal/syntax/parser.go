@@ -11,9 +11,9 @@ import (
 // Limits on one statement. They bound the depth of the tree, so later phases may recurse freely.
 const (
 	MaxStatementBytes = 4 << 20 // with variables replaced
-	MaxNesting        = 200     // parentheses, calls, constructors and types within one another
+	maxNesting        = 200     // parentheses, calls, constructors and types within one another
 	MaxOperators      = 5000    // in one expression
-	MaxDecimalDigits  = 1000    // in a DECIMAL type or literal
+	maxDecimalDigits  = 1000    // in a DECIMAL type or literal
 )
 
 // parser is a recursive-descent parser. A rule that fails panics with a *diag.Error, which parse recovers.
@@ -115,8 +115,8 @@ func (p *parser) since(start diag.Span) diag.Span { return start.To(p.prev.Span)
 
 // descend enters a nested construct. The caller defers ascend.
 func (p *parser) descend() {
-	if p.nesting++; p.nesting > MaxNesting {
-		panic(syntaxError(p.tok.Span, "this is nested more than %d levels deep", MaxNesting).
+	if p.nesting++; p.nesting > maxNesting {
+		panic(syntaxError(p.tok.Span, "this is nested more than %d levels deep", maxNesting).
 			Hint("compute the inner part in a stream of its own"))
 	}
 }

@@ -23,7 +23,7 @@ func (s *Set) Find(v row.Value) int {
 	if s.index == nil {
 		return IndexOf(s.Items, v)
 	}
-	s.key = row.AppendKey(s.key[:0], Canonical(v))
+	s.key = row.AppendKey(s.key[:0], canonical(v))
 	if i, ok := s.index[string(s.key)]; ok {
 		return i
 	}
@@ -41,7 +41,7 @@ func (s *Set) Add(v row.Value) (position int, added bool) {
 			s.index = map[string]int{}
 		}
 		for i := len(s.index); i < len(s.Items); i++ {
-			s.key = row.AppendKey(s.key[:0], Canonical(s.Items[i]))
+			s.key = row.AppendKey(s.key[:0], canonical(s.Items[i]))
 			s.index[string(s.key)] = i
 		}
 	}
@@ -53,14 +53,14 @@ func IndexOf(items []row.Value, v row.Value) int {
 	return slices.IndexFunc(items, func(item row.Value) bool { return Equal(item, v) })
 }
 
-// Canonical returns v with each map inside it sorted by key, so that equal values encode alike.
-func Canonical(v row.Value) row.Value {
+// canonical returns v with each map inside it sorted by key, so that equal values encode alike.
+func canonical(v row.Value) row.Value {
 	if !v.Kind().Container() {
 		return v
 	}
 	items := slices.Clone(v.Items())
 	for i := range items {
-		items[i] = Canonical(items[i])
+		items[i] = canonical(items[i])
 	}
 	if v.Kind() == row.Map {
 		return row.NewMap(SortedEntries(row.NewMap(items)))

@@ -18,8 +18,8 @@ func SplitTimestamp(millis int64) (days, ofDay int64) {
 	return days, ofDay
 }
 
-// AppendTimestamp appends epoch milliseconds as 2020-05-26T07:08:09.000, in UTC.
-func AppendTimestamp(dst []byte, millis int64) []byte {
+// appendTimestamp appends epoch milliseconds as 2020-05-26T07:08:09.000, in UTC.
+func appendTimestamp(dst []byte, millis int64) []byte {
 	days, ofDay := SplitTimestamp(millis)
 	return time.UnixMilli(ofDay).UTC().AppendFormat(AppendDate(dst, days), "T15:04:05.000")
 }

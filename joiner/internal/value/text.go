@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/cockroachdb/apd/v3"
+
+	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
 // AppendText appends v as CAST(v AS STRING) prints it, and NULL as null.
@@ -15,7 +16,7 @@ func AppendText(dst []byte, v row.Value, t row.Type) []byte {
 	case row.Decimal:
 		return row.AppendDecimal(dst, v)
 	case row.Timestamp:
-		return AppendTimestamp(dst, v.Int())
+		return appendTimestamp(dst, v.Int())
 	case row.Time:
 		return AppendTime(dst, v.Int())
 	}
@@ -32,7 +33,7 @@ func AppendNestedText(dst []byte, v row.Value, t row.Type) []byte {
 	case row.Double:
 		return row.AppendDouble(dst, v.Double())
 	case row.Decimal:
-		return AppendScientific(dst, v)
+		return appendScientific(dst, v)
 	case row.String:
 		return append(dst, v.Text()...)
 	case row.Bytes:
@@ -56,9 +57,9 @@ func AppendNestedText(dst []byte, v row.Value, t row.Type) []byte {
 	return strconv.AppendInt(dst, v.Int(), 10)
 }
 
-// AppendScientific appends a DECIMAL as Java's toString does: with an exponent if its
+// appendScientific appends a DECIMAL as Java's toString does: with an exponent if its
 // scale is negative or it is smaller than a millionth.
-func AppendScientific(dst []byte, v row.Value) []byte {
+func appendScientific(dst []byte, v row.Value) []byte {
 	var d apd.Decimal
 	v.Decimal(&d)
 	if d.Exponent <= 0 && int64(d.Exponent)+d.NumDigits() > -6 {

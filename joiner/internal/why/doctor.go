@@ -29,14 +29,14 @@ type imaginedTopic struct {
 	partial    bool // it is made from a part of its query's input
 }
 
-// DoctorSearch is a doctor's default for Question.Search. It is low, since the cluster may be a busy one.
-const DoctorSearch = 500_000
+// doctorSearch is a doctor's default for Question.Search. It is low, since the cluster may be a busy one.
+const doctorSearch = 500_000
 
 const matchRate = "match-rate"
 
 // NewDoctor returns a doctor that reads as much as a question's Recent and Search say.
 func NewDoctor(cluster Topics, codecs *serde.Codecs, q Question) *Doctor {
-	q = Question{Recent: cmp.Or(q.Recent, DefaultRecent), Search: cmp.Or(q.Search, DoctorSearch)}
+	q = Question{Recent: cmp.Or(q.Recent, defaultRecent), Search: cmp.Or(q.Search, doctorSearch)}
 	return &Doctor{cluster: cluster, codecs: codecs, question: q, imagined: map[string]*imaginedTopic{}}
 }
 

@@ -2,10 +2,7 @@ package why_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +14,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/appliance"
 	"github.com/brooklet-dev/brooklet/joiner"
-	"github.com/brooklet-dev/brooklet/joiner/internal/value"
+	"github.com/brooklet-dev/brooklet/joiner/internal/rowtest"
 )
 
 // harness is an appliance, with a session that reads from the earliest offset.
@@ -74,28 +71,14 @@ func (h *harness) open(sql string) *joiner.Rows {
 	return must(h.session.Query(h.ctx, joiner.Script{Text: sql}))
 }
 
-// read returns at least n rows, or with a negative n all of them, each as its values between bars.
-func (h *harness) read(rows *joiner.Rows, n int) (lines []string) {
-	for n < 0 || len(lines) < n {
-		batch, err := rows.Next(h.ctx)
-		if errors.Is(err, io.EOF) && n < 0 {
-			break
-		}
-		h.check(err)
-		for _, r := range batch {
-			var cells []string
-			for i, v := range r.Values {
-				cells = append(cells, string(value.AppendText(nil, v, rows.Columns[i].Type)))
-			}
-			lines = append(lines, strings.Join(cells, "|"))
-		}
-	}
-	return lines
+func (h *harness) read(rows *joiner.Rows, n int) []string {
+	h.Helper()
+	return rowtest.Read(h.ctx, h, rows, n)
 }
 
 func (h *harness) wantRows(sql string, want ...string) {
 	h.Helper()
-	equal(h, slices.Sorted(slices.Values(h.read(h.open(sql), -1))), slices.Sorted(slices.Values(want)))
+	rowtest.Want(h.ctx, h, h.open(sql), want...)
 }
 
 func with(topic string, partitions int) string {

@@ -43,10 +43,10 @@ func (c *cursor) open() (partitions []int32) {
 }
 
 // back offers about count older records to keep, and returns copies of those that it took.
-// It stops early once it has MaxRecent records, or keptBytes.
+// It stops early once it has maxRecent records, or keptBytes.
 func (c *cursor) back(ctx context.Context, count int, keep func(*kgo.Record) (bool, error)) (kept []*kgo.Record, err error) {
 	var read, offsets, size int
-	for step := firstStep; read < count && len(kept) < MaxRecent && size < keptBytes; step *= 8 {
+	for step := firstStep; read < count && len(kept) < maxRecent && size < keptBytes; step *= 8 {
 		open := c.open()
 		if len(open) == 0 {
 			break
@@ -54,7 +54,7 @@ func (c *cursor) back(ctx context.Context, count int, keep func(*kgo.Record) (bo
 		// A step is sized by what the last ones found: a compacted topic has gaps, and records may be large.
 		room := float64(count-read) * float64(offsets+1) / float64(read+1)
 		if size > 0 {
-			room = min(room, float64(offsets)*float64(keptBytes-size)/float64(size), float64(offsets)*float64(MaxRecent-len(kept))/float64(len(kept)))
+			room = min(room, float64(offsets)*float64(keptBytes-size)/float64(size), float64(offsets)*float64(maxRecent-len(kept))/float64(len(kept)))
 		}
 		step = max(1, min(step, largestStep*(offsets+1)/(read+1), int(room)/len(open)))
 		for _, partition := range open {

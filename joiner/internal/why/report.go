@@ -12,19 +12,19 @@ type Question struct {
 	All bool `json:"all,omitempty"`
 	// Partners also lists the older records that the listed ones met or just missed, up to Recent of them.
 	Partners bool `json:"partners,omitempty"`
-	// Recent is how many of each input's newest records are explained. The default is DefaultRecent.
+	// Recent is how many of each input's newest records are explained. The default is defaultRecent.
 	Recent int `json:"recent,omitempty"`
 	// Search is how many older records of each input are searched for the keys of those. The
-	// default is DefaultSearch; a negative number searches none.
+	// default is defaultSearch; a negative number searches none.
 	Search int `json:"search,omitempty"`
 }
 
 // The defaults and the limits of a Question.
 const (
-	DefaultRecent = 10_000
-	MaxRecent     = 200_000
-	DefaultSearch = 2_000_000
-	MaxSearch     = 100_000_000
+	defaultRecent = 10_000
+	maxRecent     = 200_000
+	defaultSearch = 2_000_000
+	maxSearch     = 100_000_000
 )
 
 // Place is where a record is.

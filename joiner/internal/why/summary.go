@@ -51,7 +51,7 @@ func (r *replay) report(q Question) Report {
 	}
 	slices.Reverse(report.Records)
 	if q.Partners {
-		report.Records = r.withPartners(report.Records, cmp.Or(q.Recent, DefaultRecent))
+		report.Records = r.withPartners(report.Records, cmp.Or(q.Recent, defaultRecent))
 	}
 	slices.SortStableFunc(report.Causes, func(a, b Cause) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Input, b.Input), cmp.Compare(a.Cause, b.Cause))
@@ -67,7 +67,7 @@ func (r *replay) olderPartners(q Question) map[*record]bool {
 	partners := map[*record]bool{}
 	for _, t := range slices.Backward(r.records) {
 		for _, met := range t.met {
-			if q.All && !met.picked && met.input.lookedUp && len(partners) < cmp.Or(q.Recent, DefaultRecent) {
+			if q.All && !met.picked && met.input.lookedUp && len(partners) < cmp.Or(q.Recent, defaultRecent) {
 				partners[met] = true
 			}
 		}

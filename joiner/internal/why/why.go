@@ -44,10 +44,10 @@ type Job struct {
 // Check returns what is wrong with a question.
 func (q Question) Check() error {
 	switch {
-	case q.Recent < 0 || q.Recent > MaxRecent:
-		return fmt.Errorf("the number of recent records is %d, but must be from 1 to %d", q.Recent, MaxRecent)
-	case q.Search > MaxSearch:
-		return fmt.Errorf("the number of records to search is %d, but can be %d at most", q.Search, MaxSearch)
+	case q.Recent < 0 || q.Recent > maxRecent:
+		return fmt.Errorf("the number of recent records is %d, but must be from 1 to %d", q.Recent, maxRecent)
+	case q.Search > maxSearch:
+		return fmt.Errorf("the number of records to search is %d, but can be %d at most", q.Search, maxSearch)
 	case q.Key != "" && q.Record != nil:
 		return errors.New("ask about a key or about a record, not both")
 	}
@@ -69,7 +69,7 @@ func (job *Job) replay(ctx context.Context, q Question) (*replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	q.Recent, q.Search = cmp.Or(q.Recent, DefaultRecent), cmp.Or(q.Search, DefaultSearch)
+	q.Recent, q.Search = cmp.Or(q.Recent, defaultRecent), cmp.Or(q.Search, defaultSearch)
 	for {
 		r, err := job.trace(ctx, inputs, q)
 		if !errors.Is(err, errTooMuchWork) || q.Recent == 1 {
