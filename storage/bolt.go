@@ -15,8 +15,9 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// Without a timeout, bbolt waits for ever for a file that is already open.
-const boltLockTimeout = 100 * time.Millisecond
+// Without a timeout, bbolt waits for ever for a file that is already open. The wait allows for
+// a child of this process, which shares its locks from the fork until the exec.
+const boltLockTimeout = time.Second
 
 // OpenDB opens or creates a bbolt file in the directory. The name uses slashes, as in
 // "queries/CSAS_1.db"; its first element is claimed. Options may be nil.
