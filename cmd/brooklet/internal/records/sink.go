@@ -113,8 +113,11 @@ func (s *sink) fail(line int, err error) {
 	defer s.mu.Unlock()
 	if s.failure == nil {
 		s.failure = fmt.Errorf("write to %s: %w", s.topic, err)
-		if errors.Is(err, kerr.InvalidRecord) { // kgo does not pass on the broker's own reason
+		switch { // kgo does not pass on the broker's own reason
+		case errors.Is(err, kerr.InvalidRecord):
 			s.failure = fmt.Errorf("%w\n  hint: a compacted topic needs keys, from --key; the broker's log names any other cause", s.failure)
+		case errors.Is(err, kerr.PolicyViolation):
+			s.failure = fmt.Errorf("%w\n  hint: the broker's log names the limit; with --ephemeral, its memory may be full", s.failure)
 		}
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable {

@@ -1,4 +1,6 @@
 // Package tutor walks a person through the lessons in a terminal, or in plain lines from a pipe.
+//
+// It only shows and asks: the package lessons runs the commands, judges the answers and keeps the progress.
 package tutor
 
 import (
