@@ -132,12 +132,13 @@ func (a *Appliance) startEngine() (err error) {
 		return errors.New("the SQL engine needs Kafka, which is off: name a cluster's brokers, or turn the ksql address off too")
 	}
 	var syncLog func() error
+	var revision func() int64
 	if a.broker != nil {
-		syncLog = a.broker.Sync
+		syncLog, revision = a.broker.Sync, a.broker.Revision
 	}
 	a.engine, err = joiner.New(joiner.Config{
 		Shared: a.shared(), Instance: a.config.instanceName(),
-		Dir: a.dir, StateMemory: cmp.Or(a.config.StateMemory, DefaultStateMemory), SyncLog: syncLog, ConnectURL: a.config.ConnectURL,
+		Dir: a.dir, StateMemory: cmp.Or(a.config.StateMemory, DefaultStateMemory), SyncLog: syncLog, Revision: revision, ConnectURL: a.config.ConnectURL,
 		ClientOptions: a.ClientOptions(), Embedded: a.broker != nil, Schemas: a.schemas, Languages: a.config.Languages,
 		ServiceID: a.config.ServiceID, Properties: a.config.Properties, Functions: a.config.Functions, AdmitTopic: a.config.AdmitTopic,
 		DefaultPartitions: a.config.DefaultPartitions, OnePartition: a.config.OnePartition, Logger: a.config.Logger,

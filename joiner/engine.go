@@ -67,6 +67,8 @@ type Config struct {
 	StateMemory int
 	// SyncLog puts all that an embedded broker has acknowledged on the disk. It may be nil.
 	SyncLog func() error
+	// Revision stays the same, and is not 0, only for as long as the embedded broker's records do. It may be nil.
+	Revision func() int64
 	// Logger hears of queries that start, stop and fail. The default discards.
 	Logger *slog.Logger
 }
@@ -75,6 +77,7 @@ type Config struct {
 type Engine struct {
 	config   Config
 	defaults map[string]string // Config.Properties, checked
+	mostOpen int               // of the clients' queries
 	connect  *connect.Client   // nil if there is no worker
 	codecs   *serde.Codecs
 	funcs    *fn.Catalog
@@ -120,6 +123,7 @@ func New(config Config) (*Engine, error) {
 	if e.defaults, err = serverProperties(config); err != nil {
 		return nil, err
 	}
+	e.mostOpen = countSetting(e.defaults, maxPushQueries)
 	if e.funcs, err = udf.Catalog(config.Functions...); err != nil {
 		return nil, err
 	}
@@ -130,7 +134,7 @@ func New(config Config) (*Engine, error) {
 		e.commandLog = e.file
 	}
 	e.runtime, err = kafka.New(kafka.Config{
-		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog, Changelogs: config.Shared,
+		Dir: config.Dir, StateMemory: config.StateMemory, SyncLog: config.SyncLog, Revision: config.Revision, Changelogs: config.Shared,
 		ClientOptions: config.ClientOptions, Codecs: e.codecs, Logger: config.Logger,
 		TopicPrefix: OwnPrefix(config.ServiceID), OnePartition: config.OnePartition, WinsTies: e.winsTies, Embedded: config.Embedded,
 	})

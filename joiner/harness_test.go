@@ -36,7 +36,7 @@ func newHarness(t testing.TB, adjust ...func(*joiner.Config)) *harness {
 	t.Cleanup(func() { b.Close() })
 	languages := []format.Language{avro.Language{}}
 	schemas := must(registry.Open(registry.Options{Languages: languages})).Local()
-	config := joiner.Config{ClientOptions: b.ClientOptions(), Schemas: schemas, Languages: languages, Embedded: true}
+	config := joiner.Config{ClientOptions: b.ClientOptions(), Schemas: schemas, Languages: languages, Embedded: true, Revision: b.Revision}
 	for _, change := range adjust {
 		change(&config)
 	}

@@ -18,17 +18,30 @@ import (
 // It starts at the first pull, so a table that nobody pulls from costs no memory.
 type view struct {
 	*running
-	table  *catalog.Source
-	loaded atomic.Bool // it has caught up once
+	table    *catalog.Source
+	follower *kafka.Follower
+	memo     plan.PullMemo
+	loaded   atomic.Bool // it has caught up once
+}
+
+// startPull answers a few keys of a loaded table before it returns, and anything longer in the background.
+func (e *Engine) startPull(rows *Rows, d *definition, pull *plan.TablePull, limit int) (*Rows, error) {
+	if v := e.currentView(pull.Table); v != nil && v.loaded.Load() && !pull.Scan && len(pull.Keys) <= pullBatchRows {
+		return e.fill(rows, func() error { return e.pullTable(rows, d, v, pull, limit) })
+	}
+	return e.feed(rows, func() error {
+		v, err := e.view(rows.ctx, pull.Table)
+		if err != nil {
+			return err
+		}
+		return e.pullTable(rows, d, v, pull, limit)
+	})
 }
 
 // pullTable gives rows the table's current rows that pull asks for.
-func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull, limit int) error {
-	v, err := e.view(rows.ctx, pull.Table)
+func (e *Engine) pullTable(rows *Rows, d *definition, v *view, pull *plan.TablePull, limit int) error {
+	err := e.catchUp(rows.ctx, v)
 	if err != nil {
-		return err
-	}
-	if err := e.catchUp(rows.ctx, v); err != nil {
 		return err
 	}
 	report := func(kind op.FaultKind, cause, message string) {
@@ -68,8 +81,8 @@ func (e *Engine) pullTable(rows *Rows, d *definition, pull *plan.TablePull, limi
 // catchUp waits for a view to load, however long that takes: part of a table would be a wrong
 // answer. Once it has, only the embedded broker's pulls wait, and not for long.
 func (e *Engine) catchUp(ctx context.Context, v *view) error {
-	if e.config.Embedded {
-		e.awaitFeeders(ctx, v.table.Topic.Name, v.CatchUp)
+	if e.config.Embedded && !v.follower.Current() {
+		e.awaitFeeders(ctx, v.table.Topic.Name, v.follower.CatchUp)
 	}
 	for !v.loaded.Load() && ctx.Err() == nil {
 		attempt, cancel := context.WithTimeout(ctx, feederWait)
@@ -116,6 +129,7 @@ func (e *Engine) view(ctx context.Context, table *catalog.Source) (*view, error)
 			return nil, err
 		}
 	}
+	v.follower = kafka.NewFollower(v.Query)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.views[table.Name] = v
@@ -137,6 +151,9 @@ func (r *request) startView(ctx context.Context, table *catalog.Source) (*runnin
 }
 
 func (e *Engine) currentView(table *catalog.Source) *view {
+	if table == nil {
+		return nil
+	}
 	e.mu.Lock()
 	v := e.views[table.Name]
 	e.mu.Unlock()

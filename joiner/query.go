@@ -46,7 +46,7 @@ func (r *request) startSelect(ctx context.Context, sql string, st *syntax.Query)
 		return nil, err
 	}
 	if d.kind == TablePull {
-		return e.feed(rows, func() error { return e.pullTable(rows, d, selection.Lookup, selection.Limit) })
+		return e.startPull(rows, d, selection.Lookup, selection.Limit)
 	}
 	if d.kind == StreamPull && e.config.Embedded {
 		e.awaitFeeders(ctx, topics[0], func(ctx context.Context) error { return e.runtime.CatchUp(ctx, topics[0]) })
@@ -80,6 +80,8 @@ func (r *request) planSelect(ctx context.Context, sql string, st *syntax.Query) 
 		if planner, err = r.queryPlanner(ctx, st); err != nil {
 			return nil, nil, err
 		}
+	} else if v := r.engine.currentView(from); v != nil {
+		planner.PullMemo = &v.memo
 	}
 	selection, err := planner.Select(st)
 	if err != nil {

@@ -121,6 +121,42 @@ func TestTablePullReadsWhatWasWritten(t *testing.T) {
 	h.wantRows("SELECT total FROM sums;", "21")
 }
 
+func TestPullsSideBySideEachSeeTheirOwnWrites(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + "CREATE TABLE counts AS SELECT id, COUNT(*) AS n FROM orders GROUP BY id;")
+	var clients sync.WaitGroup
+	for id := range 4 {
+		client := *h
+		client.session = h.NewSession()
+		clients.Go(func() {
+			for n := 1; n <= 30; n++ {
+				client.exec(fmt.Sprintf("INSERT INTO orders VALUES (%d, 1);", id))
+				for _, alias := range []string{"a", "a", "b"} {
+					client.wantRows(fmt.Sprintf("SELECT %[1]s.n FROM counts %[1]s WHERE id = %d;", alias, id), fmt.Sprint(n))
+				}
+			}
+		})
+	}
+	clients.Wait()
+}
+
+func TestAPullSeesANewFeederAndAResumedOne(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + `CREATE STREAM older (id INT KEY, total INT) WITH (kafka_topic='older', value_format='JSON', partitions=2);
+		CREATE TABLE counts AS SELECT id, COUNT(*) AS n FROM orders GROUP BY id;
+		INSERT INTO older VALUES (1, 1);`)
+	for n, change := range []string{"INSERT INTO orders VALUES (1, 1);", "INSERT INTO orders SELECT * FROM older;"} {
+		h.exec(change)
+		for range 3 { // the later ones find that nothing has changed
+			h.wantRows("SELECT n FROM counts WHERE id = 1;", fmt.Sprint(n+1))
+		}
+	}
+	h.exec("PAUSE ALL; INSERT INTO older VALUES (1, 1);")
+	h.wantRows("SELECT n FROM counts WHERE id = 1;", "2")
+	h.exec("RESUME ALL;")
+	h.wantRows("SELECT n FROM counts WHERE id = 1;", "3")
+}
+
 func TestAScanWithALimitPicksTheLowestKeys(t *testing.T) {
 	h := newHarness(t)
 	h.exec("CREATE SOURCE TABLE t (id STRING PRIMARY KEY, n INT) WITH (kafka_topic='t', value_format='JSON', partitions=1);")

@@ -35,6 +35,7 @@ type Rows struct {
 	Columns []Column
 
 	topics []string
+	filled bool                    // all rows were put before the client got any
 	query  atomic.Pointer[running] // nil for a table pull or a PRINT
 
 	// ctx ends when the producer is to stop, and done is closed once it has cleaned up.
@@ -74,6 +75,16 @@ func (r *Rows) Next(ctx context.Context) ([]Row, error) {
 	}
 }
 
+// Ready reports whether the query has ended, so that Next will not wait again.
+func (r *Rows) Ready() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // LimitReached reports whether the query has given as many rows as its LIMIT.
 func (r *Rows) LimitReached() bool {
 	r.mu.Lock()
@@ -100,7 +111,7 @@ func (r *Rows) put(ctx context.Context, batch ...Row) error {
 	signal(r.arrived)
 	for {
 		r.mu.Lock()
-		remaining, full := r.remaining, len(r.pending) >= bufferedRows
+		remaining, full := r.remaining, len(r.pending) >= bufferedRows && !r.filled
 		r.mu.Unlock()
 		if remaining == 0 {
 			return errLimitReached
@@ -127,8 +138,8 @@ func signal(c chan<- struct{}) {
 func (e *Engine) newRows(id string, kind QueryKind, columns []Column, limit int, topics []string) (*Rows, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if most := countSetting(e.defaults, maxPushQueries); len(e.transient) >= most {
-		return nil, classed{TooManyQueries, refuse("%d queries are open, which is the limit", most).
+	if len(e.transient) >= e.mostOpen {
+		return nil, classed{TooManyQueries, refuse("%d queries are open, which is the limit", e.mostOpen).
 			Hint("close some (SHOW QUERIES lists push queries, and TERMINATE ends one), or raise %s", maxPushQueries)}
 	}
 	r := &Rows{
@@ -148,6 +159,16 @@ func (e *Engine) feed(r *Rows, produce func() error) (*Rows, error) {
 	if err := e.spawn(func() { e.end(r, task.Guard(produce)) }); err != nil {
 		return nil, e.abandon(r, err)
 	}
+	return r, nil
+}
+
+// fill is feed for a few rows, which need no goroutine.
+func (e *Engine) fill(r *Rows, produce func() error) (*Rows, error) {
+	if e.ctx.Err() != nil {
+		return nil, e.abandon(r, ErrClosed)
+	}
+	r.filled = true
+	e.end(r, task.Guard(produce))
 	return r, nil
 }
 

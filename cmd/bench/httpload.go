@@ -48,8 +48,8 @@ func dialHTTP(address string) (*httpClient, error) {
 	return &httpClient{Conn: conn, reader: bufio.NewReader(conn)}, err
 }
 
-// send returns the reply's body, which lasts until the next call. With check, it must be the right one.
-func (c *httpClient) send(e exchange, check bool) ([]byte, error) {
+// send returns the reply's body, which lasts until the next call. It must be the right one.
+func (c *httpClient) send(e exchange) ([]byte, error) {
 	if _, err := c.Write(e.request); err != nil {
 		return nil, err
 	}
@@ -61,14 +61,14 @@ func (c *httpClient) send(e exchange, check bool) ([]byte, error) {
 	if _, err := c.body.ReadFrom(response.Body); err != nil {
 		return nil, err
 	}
-	if right := bytes.Contains(c.body.Bytes(), e.want); response.StatusCode != http.StatusOK || check && !right {
+	if response.StatusCode != http.StatusOK || !bytes.Contains(c.body.Bytes(), e.want) {
 		return nil, fmt.Errorf("want a reply with %s, got %s: %s", e.want, response.Status, &c.body)
 	}
 	return c.body.Bytes(), nil
 }
 
 // sendAll shares the requests among a few connections, and returns the requests per second.
-func sendAll(address string, requests []exchange, check bool) (float64, error) {
+func sendAll(address string, requests []exchange) (float64, error) {
 	var group errgroup.Group
 	start := time.Now()
 	for share := range slices.Chunk(requests, max(1, len(requests)/httpClients)) {
@@ -79,7 +79,7 @@ func sendAll(address string, requests []exchange, check bool) (float64, error) {
 			}
 			defer client.Close()
 			for _, request := range share {
-				if _, err := client.send(request, check); err != nil {
+				if _, err := client.send(request); err != nil {
 					return err
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -65,7 +66,7 @@ func registration(subject string, n int) exchange {
 
 func registryRates(ctx context.Context, o options, table io.Writer, address string, stored int) error {
 	subject := func(n int) string { return fmt.Sprintf("topic%d-value", n) }
-	if _, err := sendAll(address, exchanges(0, stored, func(n int) exchange { return registration(subject(n), n) }), true); err != nil {
+	if _, err := sendAll(address, exchanges(0, stored, func(n int) exchange { return registration(subject(n), n) })); err != nil {
 		return err
 	}
 	scattered := func(n int) int { return n * 7919 % stored }
@@ -101,16 +102,21 @@ func beside(ctx context.Context, o options, address string, request func(n int) 
 		return ratePair{}, err
 	}
 	defer client.Close()
-	reply, err := client.send(request(0), true)
+	reply, err := client.send(request(0))
 	if err != nil {
 		return ratePair{}, err
 	}
 	var rounds []ratePair
+	want := request(0).want
 	err = withBareHandler(ctx, reply, func(bareAddress string) error {
 		for count := o.scaled(requestsPerRound); len(rounds) < registryRounds*o.runs; {
 			requests := exchanges(1+len(rounds)*count, count, request)
-			bare, bareErr := sendAll(bareAddress, requests, false)
-			ours, err := sendAll(address, requests, true)
+			forBare := slices.Clone(requests)
+			for i := range forBare {
+				forBare[i].want = want // its one reply is checked each time too
+			}
+			bare, bareErr := sendAll(bareAddress, forBare)
+			ours, err := sendAll(address, requests)
 			if err := errors.Join(bareErr, err); err != nil {
 				return err
 			}
@@ -137,7 +143,7 @@ func registryHistory(table io.Writer, address string) error {
 			request := registration(fmt.Sprint("history", subject), subject*10_000+version)
 			request.want = fmt.Appendf(nil, `"version":%d,`, version)
 			start := time.Now()
-			if _, err := client.send(request, true); err != nil {
+			if _, err := client.send(request); err != nil {
 				return err
 			}
 			if took := time.Since(start); version > 995 {

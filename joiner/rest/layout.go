@@ -149,7 +149,9 @@ func (l *v1Layout) begin(dst []byte) []byte {
 		return c.Field.String()
 	})
 	header := v1Header{l.rows.ID, strings.Join(columns, ", "), l.protoSchema}
-	return l.closeElement(append(append(dst, '['), marshal(object{"header": header})...))
+	return l.closeElement(append(append(dst, '['), marshal(struct {
+		Header v1Header `json:"header"`
+	}{header})...))
 }
 
 // A table pull has no last element to close the array on, so its separators go before the

@@ -57,8 +57,10 @@ func (h *handler) stream(w http.ResponseWriter, r *http.Request, field, media, s
 // send writes rows until they end or the client goes.
 func send(ctx context.Context, out *flusher, rows *joiner.Rows, layout layout, framePerRow bool) {
 	out.pending = layout.begin(out.pending)
+	// A reply that is complete from the start goes in one piece.
+	whole := rows.Ready() && !framePerRow
 	var failure error
-	for failure == nil && out.flush() {
+	for failure == nil && (whole || out.flush()) {
 		var batch []joiner.Row
 		batch, failure = rows.Next(ctx)
 		for i := 0; i < len(batch) && failure == nil; i++ {
@@ -72,7 +74,7 @@ func send(ctx context.Context, out *flusher, rows *joiner.Rows, layout layout, f
 		failure = nil
 	}
 	out.pending = layout.end(out.pending, failure)
-	out.flush()
+	_, _ = out.w.Write(out.pending) // net/http flushes when the handler returns
 }
 
 // flusher sends a streamed reply in pieces of the writer's choosing.
@@ -83,7 +85,7 @@ type flusher struct {
 }
 
 func newFlusher(w http.ResponseWriter) *flusher {
-	return &flusher{w: w, controller: http.NewResponseController(w)}
+	return &flusher{w: w, controller: http.NewResponseController(w), pending: make([]byte, 0, 512)}
 }
 
 // flush sends what is pending, and reports whether the client is still there.

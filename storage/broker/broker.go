@@ -97,7 +97,7 @@ type Broker struct {
 	versions func() (map[int16]kmsg.ApiVersionsResponseApiKey, error)
 
 	// gate is read-locked around whatever appends to a log, and locked to change topics or remove records.
-	gate         sync.RWMutex
+	gate         gate
 	topics       topicTable
 	transactions transactions
 	syncing      sync.Mutex

@@ -45,6 +45,8 @@ type Config struct {
 	StateMemory int
 	// SyncLog puts all that the embedded broker has acknowledged on the disk. It may be nil.
 	SyncLog func() error
+	// Revision stays the same, and is not 0, only for as long as the embedded broker's records do. It may be nil.
+	Revision func() int64
 	// Changelogs makes durable queries commit in Kafka transactions, so that any instance can
 	// resume them. Dir then only shortens restores, and takes the state that memory cannot hold.
 	Changelogs bool

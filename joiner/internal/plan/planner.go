@@ -47,6 +47,8 @@ type Planner struct {
 	Settings map[string]string
 	// OnFinding hears of a constant, as in INSERT … VALUES, that ksqlDB would get wrong. It may be nil.
 	OnFinding func(cause, message string)
+	// PullMemo, if set, is that of the table that a pull query reads.
+	PullMemo *PullMemo
 }
 
 // Source finds a stream or table, or refuses the name.

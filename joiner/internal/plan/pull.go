@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
@@ -107,8 +109,30 @@ func (b *builder) readStored() (flow, error) {
 	return f, err
 }
 
-func (b *builder) tablePull() (*TablePull, []catalog.Column, error) {
+// PullMemo lets the pull queries of one table share the layout of its rows, which is most of
+// the work of planning them. It is safe for concurrent use.
+type PullMemo struct{ last atomic.Pointer[storedFlow] }
+
+type storedFlow struct {
+	table *catalog.Source
+	alias string
+	flow
+}
+
+func (b *builder) recallStored() (flow, error) {
+	memo, from := cmp.Or(b.PullMemo, new(PullMemo)), b.from()
+	if last := memo.last.Load(); last != nil && last.table == from.Source && last.alias == from.alias {
+		return last.flow, nil
+	}
 	f, err := b.readStored()
+	if err == nil {
+		memo.last.Store(&storedFlow{from.Source, from.alias, f})
+	}
+	return f, err
+}
+
+func (b *builder) tablePull() (*TablePull, []catalog.Column, error) {
+	f, err := b.recallStored()
 	if err != nil {
 		return nil, nil, err
 	}

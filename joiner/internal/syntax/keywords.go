@@ -3,10 +3,10 @@ package syntax
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
-// Both lists have a space on each side of every word, so that a word is found by one substring search.
 const (
 	reservedWords = " ADVANCE ALL AND AS AT BEGINNING BETWEEN BY CASE CAST CATALOG CONNECTOR CONNECTORS CREATE DAYS" +
 		" DECIMAL DELETE DESCRIBE DISTINCT DROP ELSE END EXISTS EXPORT EXTENDED FALSE FROM FULL GROUP HAVING HOPPING" +
@@ -27,10 +27,20 @@ func Keywords() []string {
 	return words
 }
 
-func isReserved(word string) bool { return strings.Contains(reservedWords, " "+word+" ") }
+// keywords says of each keyword whether it is reserved.
+var keywords = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for word := range strings.FieldsSeq(reservedWords + unreservedWords) {
+		all[word] = strings.Contains(reservedWords, " "+word+" ")
+	}
+	return all
+})
+
+func isReserved(word string) bool { return keywords()[word] }
 
 func isKeyword(word string) bool {
-	return isReserved(word) || strings.Contains(unreservedWords, " "+word+" ")
+	_, found := keywords()[word]
+	return found
 }
 
 type timeUnit struct {
