@@ -106,9 +106,16 @@ func eventually(holds func() bool) bool {
 
 func (o *ordeal) await(what string, holds func() bool) {
 	o.Helper()
-	if !eventually(holds) {
-		o.Fatalf("%s did not happen", what)
+	if eventually(holds) {
+		return
 	}
+	for _, i := range o.instances {
+		var queries json.RawMessage
+		err := i.execute("SHOW QUERIES;", &queries)
+		fmt.Fprintf(o.log, "%s shows %s, %v\n", i.addr, queries, err)
+		i.end(syscall.SIGQUIT) // which logs where its goroutines are
+	}
+	o.Fatalf("%s did not happen", what)
 }
 
 // awaitRunning returns once every query runs, and each of these instances, and no other, has some.
