@@ -212,10 +212,14 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 // awaitConfirmation reports true once Kafka confirms that a query is this instance's. Starting it
 // fences whoever runs it, so an instance that has been frozen must not go by what it remembers.
 func (s *sharing) awaitConfirmation(ctx context.Context, d *definition) bool {
-	for {
+	for told := time.Now(); ; {
 		roster, err := s.group.Confirm(ctx)
 		if current := s.engine.state.Load(); err == nil && current.query(d.id) == d && roster.Place(current.units())[d.id].ID == s.group.ID() {
 			return true
+		}
+		if time.Since(told) > joinWait {
+			told = time.Now()
+			s.engine.config.Logger.Warn("a query waits for Kafka to confirm this instance's place in its group", "query", d.id, "error", err)
 		}
 		if !retry.Pause(ctx, 4*firstRetry) {
 			return false

@@ -2,9 +2,11 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A Chunk is some changes to one table: the store's name, the table's name, then steps.
@@ -16,28 +18,41 @@ const (
 	stepPut    = iota // a key and a value follow
 	stepDelete        // a key follows
 	stepDrop          // the whole table goes
+	stepAppend        // a key and the end of its value follow
 )
 
-const chunkSize = 256 << 10
+const (
+	chunkSize = 256 << 10
+	// batchChunks bounds what is held in memory while a whole table is written out.
+	batchChunks = 32
+)
 
 // chunker cuts one table's steps into chunks.
 type chunker struct {
 	store, table string
 	chunk        Chunk
-	yield        func(Chunk) bool
-	stopped      bool
+	full         []Chunk
+	bytes        int // in steps, since the last take
+	lastSize     int // the best guess at the next chunk's size
 }
 
 func (c *chunker) add(step byte, items ...[]byte) {
-	if c.chunk == nil {
-		c.chunk = AppendItem(AppendItem(nil, []byte(c.store)), []byte(c.table))
+	size := 1
+	for _, item := range items {
+		size += binary.MaxVarintLen32 + len(item)
 	}
-	c.chunk = append(c.chunk, step)
+	if len(c.chunk)+size > chunkSize {
+		c.cut()
+	}
+	if c.chunk == nil {
+		c.chunk = AppendItem(AppendItem(make([]byte, 0, c.lastSize), []byte(c.store)), []byte(c.table))
+	}
+	if len(c.chunk)+size > cap(c.chunk) { // append would grow it a quarter at a time
+		c.chunk = slices.Grow(c.chunk, max(size, min(len(c.chunk), chunkSize-len(c.chunk))))
+	}
+	c.chunk, c.bytes = append(c.chunk, step), c.bytes+size
 	for _, item := range items {
 		c.chunk = AppendItem(c.chunk, item)
-	}
-	if len(c.chunk) >= chunkSize {
-		c.flush()
 	}
 }
 
@@ -49,12 +64,21 @@ func (c *chunker) addEntry(e entry) {
 	}
 }
 
-func (c *chunker) flush() {
-	if c.chunk != nil && !c.stopped {
-		c.stopped = !c.yield(c.chunk)
+func (c *chunker) cut() {
+	if c.chunk != nil {
+		c.full, c.chunk = append(c.full, c.chunk), nil
+		c.lastSize = min(c.bytes, chunkSize)
 	}
-	c.chunk = nil
 }
+
+// take returns all the steps so far.
+func (c *chunker) take() (chunks []Chunk) {
+	c.cut()
+	chunks, c.full, c.bytes = c.full, nil, 0
+	return chunks
+}
+
+func (t *Table) newChunker() chunker { return chunker{store: t.store.name, table: t.name} }
 
 // Track makes a state in memory note what changes, as one with a file always does.
 func (s *State) Track() { s.tracking = true }
@@ -62,7 +86,7 @@ func (s *State) Track() { s.tracking = true }
 // Changed returns roughly the bytes that Changes would give.
 func (s *State) Changed() (bytes int) {
 	for t := range s.tables {
-		bytes += t.dirtyBytes + len(t.removed)
+		bytes += t.dirtyBytes + t.steps.bytes
 	}
 	return bytes
 }
@@ -70,30 +94,24 @@ func (s *State) Changed() (bytes int) {
 // Changes returns all that has changed since it was last called.
 func (s *State) Changes() []Chunk {
 	var chunks []Chunk
-	collect := func(chunk Chunk) bool { chunks = append(chunks, chunk); return true }
 	for _, store := range s.stores {
 		store.saveClocks()
 		for _, name := range store.dropped {
-			c := chunker{store: store.name, table: name, yield: collect}
+			c := chunker{store: store.name, table: name}
 			c.add(stepDrop)
-			c.flush()
+			chunks = append(chunks, c.take()...)
 		}
 		store.dropped = nil
 		for _, t := range store.tables {
-			c := chunker{store: store.name, table: t.name, yield: collect}
-			// Removals come first: a key that is in both lists was put after it was removed.
-			for key, rest := []byte(nil), t.removed; len(rest) > 0; {
-				key, rest = CutItem(rest)
-				c.add(stepDelete, key)
-			}
+			// These come last, since each holds its key's whole value.
 			for _, r := range t.dirty {
 				if e := t.arena.at(r); !e.has(flagDead) {
 					e.unset(flagDirty)
-					c.addEntry(e)
+					t.steps.addEntry(e)
 				}
 			}
-			c.flush()
-			t.dirty, t.dirtyBytes, t.removed = t.dirty[:0], 0, t.removed[:0]
+			chunks = append(chunks, t.steps.take()...)
+			t.dirty, t.dirtyBytes = t.dirty[:0], 0
 		}
 	}
 	return chunks
@@ -109,21 +127,24 @@ func (s *Store) saveClocks() {
 	_ = s.Release() // a failure sticks, and the next task to run reports it
 }
 
-// Snapshot yields chunks that put every key. It is called straight after Changes.
-func (s *State) Snapshot(yield func(Chunk) bool) error {
+// Snapshot calls write with batches of chunks that put every key. It is called straight after Changes.
+func (s *State) Snapshot(write func([]Chunk) error) error {
+	var batch []Chunk
 	for t := range s.tables {
-		c := chunker{store: t.store.name, table: t.name, yield: yield}
+		c := t.newChunker()
+		var err error
 		for key, value := range t.All {
-			if c.add(stepPut, key, value); c.stopped {
-				break
+			if c.add(stepPut, key, value); len(batch)+len(c.full) >= batchChunks {
+				if err, batch = write(append(batch, c.take()...)), nil; err != nil {
+					break
+				}
 			}
 		}
-		c.flush()
-		if err := t.store.Release(); err != nil || c.stopped {
+		if batch, err = append(batch, c.take()...), cmp.Or(t.store.Release(), err); err != nil {
 			return err
 		}
 	}
-	return nil
+	return write(batch)
 }
 
 // ErrCorrupt means that saved state is not what this package wrote.
@@ -146,7 +167,7 @@ func (s *State) Apply(chunk Chunk) error {
 		if key, steps, err = cutChecked(steps[1:]); err == nil && step == stepDelete {
 			t.Delete(key)
 		} else if value, steps, err = cutChecked(steps); err == nil {
-			t.Put(key, value)
+			t.write(key, value, step == stepAppend)
 		}
 	}
 	return errors.Join(err, t.store.Release())

@@ -136,10 +136,23 @@ func (m *manifest) sweep(tx *bbolt.Tx) error {
 	return nil
 }
 
-// Checkpoint saves the state, given all the chunks that Changes has returned since the last
-// one, and calls also in the transaction that makes it count. First it moves the largest
-// tables out of memory, until at most keep bytes are left there.
-func (s *State) Checkpoint(changes []Chunk, keep int, also func(*bbolt.Tx) error) error {
+// Checkpoint is the state at one moment, ready to be saved.
+type Checkpoint struct {
+	db       *bbolt.DB
+	journals []journalEntry
+	manifest manifest
+}
+
+// journalEntry is a chunk, and its place in a journal.
+type journalEntry struct {
+	journal part
+	end     int
+	chunk   Chunk
+}
+
+// Checkpoint prepares to save the state, given all the chunks that Changes has returned since the last
+// one, which must have been saved. It moves the largest tables out of memory, until at most keep bytes are left there.
+func (s *State) Checkpoint(changes []Chunk, keep int) (*Checkpoint, error) {
 	tables := slices.SortedFunc(s.tables, func(a, b *Table) int { return cmp.Compare(b.memory(), a.memory()) })
 	rewritten := map[*Table]bool{}
 	excess := s.Memory() - keep
@@ -155,88 +168,89 @@ func (s *State) Checkpoint(changes []Chunk, keep int, also func(*bbolt.Tx) error
 			continue
 		}
 		if rewritten[t] = true; err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return s.file.db.Update(func(tx *bbolt.Tx) error {
-		for _, chunk := range changes {
-			store, table, steps, _ := chunk.open()
-			// The manifest records a drop, and a table of the same name starts with no journal.
-			if t := s.Store(store).tables[table]; t != nil && !rewritten[t] && steps[0] != stepDrop {
-				if err := t.journal(tx, chunk); err != nil {
-					return err
-				}
-			}
+	c := &Checkpoint{db: s.file.db}
+	for _, chunk := range changes {
+		store, table, steps, _ := chunk.open()
+		// The manifest records a drop, and a table of the same name starts with no journal.
+		if t := s.Store(store).tables[table]; t != nil && !rewritten[t] && steps[0] != stepDrop {
+			c.journals = t.journal(c.journals, chunk)
 		}
-		if err := s.writeManifest(tx); err != nil {
+	}
+	c.manifest.LastPart = s.file.lastPart
+	for _, t := range tables {
+		if t.disk.journal != 0 || len(t.disk.runs) > 0 {
+			c.manifest.Tables = append(c.manifest.Tables, savedTable{t.store.name, t.name, t.disk.runs, t.disk.journal})
+		}
+	}
+	return c, nil
+}
+
+// Save writes the checkpoint, and calls also in the transaction that makes it count. Tasks may run meanwhile.
+func (c *Checkpoint) Save(also func(*bbolt.Tx) error) error {
+	text, err := json.Marshal(c.manifest)
+	if err != nil {
+		return err
+	}
+	return c.db.Update(func(tx *bbolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists([]byte(manifestBucket))
+		if err != nil {
 			return err
 		}
-		return also(tx)
+		return cmp.Or(writeJournals(tx, c.journals), bucket.Put([]byte(manifestKey), text), c.manifest.sweep(tx), also(tx))
 	})
 }
 
-// Spill is Checkpoint for a state that need not survive: it only moves tables to a file, which is the same at each call.
+// Spill is a checkpoint of a state that need not survive: it only moves tables to a file, which is the same at each call.
 func (s *State) Spill(db *bbolt.DB, keep int) error {
 	if s.file == nil {
 		s.file = &file{db: db}
 	}
-	return s.Checkpoint(nil, keep, func(*bbolt.Tx) error { return nil })
-}
-
-func (t *Table) journal(tx *bbolt.Tx, chunk Chunk) error {
-	if t.disk.journal == 0 {
-		t.disk.journal = t.store.state.file.newPart()
-	}
-	bucket, err := appendTo(tx, t.disk.journal)
+	c, err := s.Checkpoint(nil, keep)
 	if err != nil {
 		return err
 	}
-	t.disk.journalSize += len(chunk)
-	return bucket.Put(binary.BigEndian.AppendUint64(nil, uint64(t.disk.journalSize)), chunk)
+	return c.Save(func(*bbolt.Tx) error { return nil })
+}
+
+// journal gives chunks the next places in the table's journal.
+func (t *Table) journal(entries []journalEntry, chunks ...Chunk) []journalEntry {
+	for _, chunk := range chunks {
+		if t.disk.journal == 0 {
+			t.disk.journal = t.store.state.file.newPart()
+		}
+		t.disk.journalSize += len(chunk)
+		entries = append(entries, journalEntry{t.disk.journal, t.disk.journalSize, chunk})
+	}
+	return entries
+}
+
+func writeJournals(tx *bbolt.Tx, entries []journalEntry) error {
+	for _, e := range entries {
+		bucket, err := appendTo(tx, e.journal)
+		if err != nil {
+			return err
+		}
+		if err := bucket.Put(binary.BigEndian.AppendUint64(nil, uint64(e.end)), e.chunk); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // rewriteJournal starts a new journal with only what is in memory now.
-func (t *Table) rewriteJournal() (err error) {
+func (t *Table) rewriteJournal() error {
 	t.disk.journal, t.disk.journalSize = 0, 0
-	var batch []Chunk
-	write := func(tx *bbolt.Tx) error {
-		for _, chunk := range batch {
-			if err := t.journal(tx, chunk); err != nil {
+	c := t.newChunker()
+	write := func(tx *bbolt.Tx) error { return writeJournals(tx, t.journal(nil, c.take()...)) }
+	for e := range t.arena.live {
+		if c.addEntry(e); len(c.full) >= batchChunks {
+			if err := t.store.state.file.db.Update(write); err != nil {
 				return err
 			}
 		}
-		batch = nil
-		return nil
-	}
-	c := chunker{store: t.store.name, table: t.name, yield: func(chunk Chunk) bool {
-		if batch = append(batch, chunk); len(batch) == writeSize/chunkSize {
-			err = t.store.state.file.db.Update(write)
-		}
-		return err == nil
-	}}
-	for e := range t.arena.live {
-		c.addEntry(e)
-	}
-	if c.flush(); err != nil {
-		return err
 	}
 	return t.store.state.file.db.Update(write)
-}
-
-func (s *State) writeManifest(tx *bbolt.Tx) error {
-	m := manifest{LastPart: s.file.lastPart}
-	for t := range s.tables {
-		if t.disk.journal != 0 || len(t.disk.runs) > 0 {
-			m.Tables = append(m.Tables, savedTable{t.store.name, t.name, t.disk.runs, t.disk.journal})
-		}
-	}
-	text, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	bucket, err := tx.CreateBucketIfNotExists([]byte(manifestBucket))
-	if err != nil {
-		return err
-	}
-	return cmp.Or(bucket.Put([]byte(manifestKey), text), m.sweep(tx))
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,9 @@ func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
 		if step > 200 {
 			keep = math.MaxInt // long enough for the journal to be rewritten
 		}
-		if err := s.Checkpoint(changes, keep, func(*bbolt.Tx) error { return outcome }); !errors.Is(err, outcome) {
+		checkpoint, err := s.Checkpoint(changes, keep)
+		must(t, err)
+		if err := checkpoint.Save(func(*bbolt.Tx) error { return outcome }); !errors.Is(err, outcome) {
 			t.Fatal(err)
 		}
 		if outcome == nil {
@@ -75,7 +78,12 @@ func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
 		}
 	}
 	restored := New()
-	must(t, s.Snapshot(func(chunk Chunk) bool { return restored.Apply(chunk) == nil }))
+	must(t, s.Snapshot(func(chunks []Chunk) (err error) {
+		for _, chunk := range chunks {
+			err = errors.Join(err, restored.Apply(chunk))
+		}
+		return err
+	}))
 	for name, other := range map[string]*State{"changes": follower, "snapshot": restored} {
 		if !maps.Equal(contents(other.Store("s").Table("t")), saved) || *other.Store("s").Clock("c") != savedClock {
 			t.Errorf("the state that was built from the %s differs", name)
@@ -98,5 +106,19 @@ func TestApplyRefusesACutChunk(t *testing.T) {
 		if err := New().Apply(chunk[:size]); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("%d of %d bytes: %v", size, len(chunk), err)
 		}
+	}
+}
+
+func TestAnAppendIsLoggedWithoutItsValue(t *testing.T) {
+	s := New()
+	s.Track()
+	table, index := s.Store("s").Table("t"), s.Store("s").Index("x")
+	table.Put([]byte("key"), make([]byte, 1000))
+	index.Put([]byte("group"), []byte("first"), make([]byte, 1000))
+	s.Changes()
+	table.Append([]byte("key"), []byte("more"))
+	index.Put([]byte("group"), []byte("second"), []byte("more"))
+	if logged := slices.Concat(s.Changes()...); len(logged) > 100 {
+		t.Errorf("two short appends take %d bytes", len(logged))
 	}
 }

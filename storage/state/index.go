@@ -12,7 +12,8 @@ import (
 // ten and of a million.
 //
 // A group is a linear hash table of pages, and a page is one table entry. Page 0 starts
-// with the number of pages and of members, so a small group is a single entry.
+// with the number of pages and of members on the other pages, so a small group is a single
+// entry, and a new member is an append to it.
 type Index struct {
 	pages     *Table
 	key, page []byte
@@ -66,41 +67,50 @@ func (x *Index) Values(yield func([]byte) bool) {
 }
 
 func (x *Index) update(group, member, value []byte, put bool) (existed bool) {
-	first, pages, count := x.header(group)
-	if pages == 0 && !put {
+	first, pages, elsewhere := x.header(group)
+	number := pageOf(member, max(pages, 1))
+	page := x.read(group, number, first)
+	before, after, neighbours := page, []byte(nil), 0
+	for rest := page; len(rest) > 0 && !existed; neighbours++ {
+		key, next := CutItem(rest)
+		_, next = CutItem(next)
+		if existed = bytes.Equal(key, member); existed {
+			before, after = page[:len(page)-len(rest)], next
+		}
+		rest = next
+	}
+	if !existed && !put {
 		return false
 	}
-	pages = max(pages, 1)
-	number := pageOf(member, pages)
-	page := x.page[:0]
-	for rest := x.read(group, number, first); len(rest) > 0; {
-		key, after := CutItem(rest)
-		_, after = CutItem(after)
-		if bytes.Equal(key, member) {
-			page = append(page, after...)
-			count, existed = count-1, true
-			break
-		}
-		page, rest = append(page, rest[:len(rest)-len(after)]...), after
+	if x.page = x.page[:0]; existed {
+		x.page = append(append(x.page, before...), after...)
 	}
 	if put {
-		page = AppendItem(AppendItem(page, member), value)
-		count++
+		x.page = AppendItem(AppendItem(x.page, member), value)
 	}
-	x.page = page
-	if count == 0 {
+	switch {
+	case pages > 0 && !existed:
+		x.pages.Append(x.pageKey(group, number), x.page)
+	case number == 0:
+		first = x.page
+		x.writeFirst(group, first, max(pages, 1), elsewhere)
+	default:
+		x.pages.Put(x.pageKey(group, number), x.page)
+	}
+	if number > 0 && existed != put {
+		if put {
+			elsewhere++
+		} else {
+			elsewhere--
+		}
+		x.writeFirst(group, first, pages, elsewhere)
+	}
+	if !put && len(first) == 0 && elsewhere == 0 {
 		for number := range pages {
 			x.pages.Delete(x.pageKey(group, number))
 		}
-		return existed
 	}
-	if number == 0 {
-		x.writeFirst(group, page, pages, count)
-	} else {
-		x.pages.Put(x.pageKey(group, number), page)
-		x.writeFirst(group, first, pages, count)
-	}
-	if len(page) > pageSplitSize && count > 4*pages {
+	if !existed && len(page) > pageSplitSize && int(elsewhere)+neighbours > 4*int(pages) {
 		x.split(group)
 	}
 	return existed
@@ -108,27 +118,29 @@ func (x *Index) update(group, member, value []byte, put bool) (existed bool) {
 
 // split adds a page, and moves to it its share of the page whose turn it is.
 func (x *Index) split(group []byte) {
-	first, pages, count := x.header(group)
+	first, pages, elsewhere := x.header(group)
 	from := pages - 1<<(bits.Len32(pages)-1)
 	var stay, move []byte
+	var moved uint32
 	for m := range membersOf(x.read(group, from, first)) {
 		if pageOf(m.Key, pages+1) == from {
 			stay = AppendItem(AppendItem(stay, m.Key), m.Value)
 		} else {
 			move = AppendItem(AppendItem(move, m.Key), m.Value)
+			moved++
 		}
 	}
 	x.pages.Put(x.pageKey(group, pages), move)
 	if from == 0 {
-		first = stay
+		first, elsewhere = stay, elsewhere+moved
 	} else {
 		x.pages.Put(x.pageKey(group, from), stay)
 	}
-	x.writeFirst(group, first, pages+1, count)
+	x.writeFirst(group, first, pages+1, elsewhere)
 }
 
 // header returns the members on page 0, and the counts. A missing group has no pages.
-func (x *Index) header(group []byte) (first []byte, pages, count uint32) {
+func (x *Index) header(group []byte) (first []byte, pages, elsewhere uint32) {
 	value, found := x.pages.Get(x.pageKey(group, 0))
 	if !found {
 		return nil, 0, 0
@@ -144,9 +156,9 @@ func (x *Index) read(group []byte, number uint32, first []byte) []byte {
 	return page
 }
 
-func (x *Index) writeFirst(group, members []byte, pages, count uint32) {
+func (x *Index) writeFirst(group, members []byte, pages, elsewhere uint32) {
 	keySize := len(x.pageKey(group, 0))
-	x.key = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(x.key, pages), count), members...)
+	x.key = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(x.key, pages), elsewhere), members...)
 	x.pages.Put(x.key[:keySize], x.key[keySize:])
 }
 

@@ -79,6 +79,7 @@ func (s *Store) Table(name string) *Table {
 	t := s.tables[name]
 	if t == nil {
 		t = &Table{store: s, name: name}
+		t.steps = t.newChunker()
 		t.reset(0)
 		s.tables[name] = t
 	}

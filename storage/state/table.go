@@ -19,10 +19,11 @@ type Table struct {
 	arena   arena
 	garbage int // bytes in dead entries
 
-	// What has changed since the last Changes, if the state tracks that.
+	// What has changed since the last Changes, if the state tracks that. Deletions and appends are noted
+	// as they happen. A key that is put is only marked, so that a thousand puts cost one step.
+	steps      chunker
 	dirty      []ref
 	dirtyBytes int
-	removed    []byte // a list of keys
 
 	disk onDisk
 }
@@ -51,7 +52,7 @@ func (t *Table) Delete(key []byte) (existed bool) {
 		return false
 	}
 	if t.store.state.tracking {
-		t.removed = AppendItem(t.removed, key)
+		t.steps.add(stepDelete, key)
 	}
 	if e != nil {
 		t.vacate(slot)
@@ -59,7 +60,7 @@ func (t *Table) Delete(key []byte) (existed bool) {
 	}
 	if onDisk {
 		slot, _ = t.find(key, hash)
-		if e = t.insert(slot, hash, key, 0); e != nil {
+		if _, e = t.insert(slot, hash, key, 0); e != nil {
 			e.set(flagDeleted)
 		}
 	}
@@ -114,31 +115,37 @@ func (t *Table) write(key, data []byte, keep bool) (existed bool) {
 		kept = nil
 	}
 	room := len(kept) + len(data)
-	if old != nil {
-		if room <= old.room() && old.room() <= 4*room+64 {
-			old.unset(flagDeleted)
-			old.write(len(kept), data)
-			t.touch(ref(t.slots[slot]), old)
+	whole := !keep || old != nil && old.has(flagDirty)
+	if !whole && t.store.state.tracking {
+		t.steps.add(stepAppend, key, data)
+	}
+	r, e := ref(t.slots[slot]), old
+	moves := old == nil || room > old.room() || old.room() > 4*room+64
+	if moves {
+		if old != nil {
+			room += room / 2 // a value that has grown once tends to grow again
+		}
+		if r, e = t.insert(slot, hash, key, room); e == nil {
 			return existed
 		}
-		room += room / 2 // a value that has grown once tends to grow again
-	}
-	if e := t.insert(slot, hash, key, room); e != nil {
 		e.write(0, kept)
-		e.write(len(kept), data)
-		if old != nil {
-			t.discard(old)
-		}
+	}
+	e.unset(flagDeleted)
+	if e.write(len(kept), data); whole {
+		t.touch(r, e)
+	}
+	if moves && old != nil {
+		t.discard(old)
 	}
 	return existed
 }
 
 // insert points a slot at a new entry, which it returns; or nil, having failed the store.
-func (t *Table) insert(slot int, hash uint32, key []byte, room int) entry {
+func (t *Table) insert(slot int, hash uint32, key []byte, room int) (ref, entry) {
 	r, ok := t.arena.add(key, room)
 	if !ok {
 		t.store.fail(fmt.Errorf("state %s is full: one partition holds at most 32 GiB in memory, and one key 300 MiB", t.name))
-		return nil
+		return 0, nil
 	}
 	if t.slots[slot] == 0 {
 		t.used++
@@ -146,9 +153,7 @@ func (t *Table) insert(slot int, hash uint32, key []byte, room int) entry {
 	if t.slots[slot] = uint64(hash)<<32 | uint64(r); t.used > len(t.slots)/4*3 {
 		t.resize(2 * len(t.slots))
 	}
-	e := t.arena.at(r)
-	t.touch(r, e)
-	return e
+	return r, t.arena.at(r)
 }
 
 func (t *Table) touch(r ref, e entry) {

@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
@@ -59,7 +58,7 @@ func (q *Query) advanceIfAsked(ctx context.Context) error {
 	q.advances = nil
 	q.runtime.mu.Unlock()
 	for _, request := range requests {
-		if err := q.commits.commit(ctx, math.MaxInt); err != nil {
+		if err := q.commits.commit(ctx); err != nil {
 			return err
 		}
 		q.witness.seeAdvance(request.time)
@@ -69,7 +68,7 @@ func (q *Query) advanceIfAsked(ctx context.Context) error {
 			err, next.cut = q.writer.send(ctx, next), nil
 			return err
 		})
-		if err = cmp.Or(err, q.commits.commit(ctx, math.MaxInt)); err != nil {
+		if err = cmp.Or(err, q.commits.commit(ctx)); err != nil {
 			return err
 		}
 		close(request.done)

@@ -122,7 +122,7 @@ func (c *commits) saveRestored(saved *progress, mark changelogMark) error {
 	}
 	p := *cmp.Or(saved, &progress{})
 	p.Changelog = mark
-	return c.checkpoint(p, cmp.Or(c.query.runtime.config.StateMemory/4, math.MaxInt))
+	return c.checkpointNow(p, cmp.Or(c.query.runtime.config.StateMemory/4, math.MaxInt))
 }
 
 // claim makes the topic, takes the query from any other instance, and returns the topic's two ends.
@@ -141,6 +141,13 @@ func (l *changelog) claim(ctx context.Context) (start, end int64, err error) {
 	ends, err := rt.cluster.highWatermarks(ctx, l.topic)
 	if err != nil {
 		return 0, 0, err
+	}
+	stable, err := rt.cluster.ends(ctx, []string{l.topic})
+	if err != nil {
+		return 0, 0, err
+	}
+	if stable.at(l.topic, 0) < ends[0] { // a restore would wait for it, although its writer may have died
+		return 0, 0, fmt.Errorf("%s has another instance's open transaction", l.topic)
 	}
 	start, l.mark.ID, err = rt.cluster.start(ctx, l.topic, 0)
 	return start, ends[0], err
@@ -236,10 +243,7 @@ func (c *commits) transact(ctx context.Context) error {
 	q, log := c.query, c.changelog
 	var chunks []state.Chunk
 	_ = q.graph.WithState(func(s *state.State) error { chunks = s.Changes(); return nil })
-	size := progressSize
-	for _, chunk := range chunks {
-		size += len(chunk)
-	}
+	size := progressSize + sizeOf(chunks)
 	if log.size.Total += size; c.file != nil {
 		c.unsaved, c.unsavedSize = append(c.unsaved, chunks...), c.unsavedSize+size
 	}
@@ -263,30 +267,30 @@ const (
 	snapshotSlack = 64 << 20
 )
 
+func sizeOf(chunks []state.Chunk) (bytes int) {
+	for _, chunk := range chunks {
+		bytes += len(chunk)
+	}
+	return bytes
+}
+
 // snapshot writes all the state again, and deletes the changelog before it. It only repeats what
 // is committed, so it may take many transactions, and may break off at any point.
-func (c *commits) snapshot(ctx context.Context, saved progress) (err error) {
+func (c *commits) snapshot(ctx context.Context, saved progress) error {
 	q, log := c.query, c.changelog
 	if err := q.writer.drain(ctx); err != nil {
 		return err
 	}
-	start := int64(math.MaxInt64)
-	var batch []state.Chunk
-	flush := func() bool {
-		var first int64
-		first, err = log.commitAt(ctx, batch, saved)
-		start, batch = min(start, first), nil
-		return err == nil
-	}
-	size := 0
-	readErr := q.graph.WithState(func(s *state.State) error {
-		return s.Snapshot(func(chunk state.Chunk) bool {
-			batch, size = append(batch, chunk), size+len(chunk)
-			return len(batch) < 32 || flush()
+	start, size := int64(math.MaxInt64), 0
+	err := q.graph.WithState(func(s *state.State) error {
+		return s.Snapshot(func(chunks []state.Chunk) error {
+			first, err := log.commitAt(ctx, chunks, saved)
+			start, size = min(start, first), size+sizeOf(chunks)
+			return err
 		})
 	})
-	if readErr != nil || err != nil || !flush() {
-		return cmp.Or(readErr, err)
+	if err != nil {
+		return err
 	}
 	log.size = changelogSize{size, size}
 	var before kadm.Offsets

@@ -9,6 +9,7 @@ import (
 	"math"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -36,6 +37,9 @@ type commits struct {
 	uncommitted, unstored bool // rounds have run since the last transaction; since the last checkpoint
 	committed, stored     time.Time
 	timer                 *time.Timer
+
+	copying sync.WaitGroup
+	copied  chan error // how the last write of the file ended, until that has been heard
 }
 
 const (
@@ -205,6 +209,7 @@ func (c *commits) close() {
 	}
 	c.journal.close()
 	c.removeScratch()
+	c.copying.Wait()
 	if c.file != nil {
 		_ = c.file.Close() // every commit has been synced
 	}
@@ -229,7 +234,7 @@ func (c *commits) commitStart(ctx context.Context) error {
 		return c.changelog.commit(ctx, nil, c.progress())
 	}
 	if c.file != nil {
-		return c.checkpoint(c.progress(), math.MaxInt)
+		return c.checkpointNow(c.progress(), math.MaxInt)
 	}
 	return nil
 }
@@ -245,7 +250,7 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 		return c.spill(keep)
 	}
 	if keep < memory || c.unstored && (time.Since(c.stored) >= checkpointInterval || changed+c.unsavedSize > changeLimit) {
-		return c.commit(ctx, keep)
+		return c.startCommit(ctx, keep)
 	}
 	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
 	if c.uncommitted && (caughtUp || time.Since(c.committed) >= transactionInterval || changed > changeLimit) {
@@ -254,55 +259,109 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 	return nil
 }
 
-// commit saves all there is, and leaves at most keep bytes of state in memory.
-func (c *commits) commit(ctx context.Context, keep int) error {
+// commit saves all there is.
+func (c *commits) commit(ctx context.Context) error {
+	if err := c.startCommit(ctx, math.MaxInt); err != nil {
+		return err
+	}
+	if err := c.query.writer.drain(ctx); err != nil {
+		return err
+	}
+	return c.awaitCopy(ctx)
+}
+
+// startCommit leaves at most keep bytes of state in memory. A file that is only a copy is
+// written while the query runs on, once the changelog has all that it will hold.
+func (c *commits) startCommit(ctx context.Context, keep int) error {
+	q := c.query
 	if c.uncommitted {
 		if err := c.transact(ctx); err != nil {
 			return err
 		}
 	}
-	if err := c.query.writer.drain(ctx); err != nil || c.file == nil || !c.unstored && keep == math.MaxInt {
-		return err
+	if c.file == nil || !c.unstored && keep == math.MaxInt {
+		return nil
 	}
 	saved := c.progress()
-	if c.changelog != nil {
-		saved.Changelog = c.changelog.mark
+	if c.changelog == nil {
+		if err := q.writer.drain(ctx); err != nil {
+			return err
+		}
+		return c.checkpointNow(saved, keep)
 	}
-	return c.checkpoint(saved, keep)
+	if err := c.awaitCopy(ctx); err != nil {
+		return err
+	}
+	checkpoint, err := c.checkpoint(keep)
+	if err != nil {
+		return err
+	}
+	copied := make(chan error, 1)
+	c.copied = copied
+	return q.writer.send(ctx, round{then: func(context.Context) error {
+		saved.Changelog = c.changelog.mark
+		c.copying.Go(func() { copied <- task.Guard(func() error { return c.save(checkpoint, saved) }) })
+		return nil
+	}})
 }
 
-// checkpoint writes the file. The writer is idle meanwhile.
-func (c *commits) checkpoint(saved progress, keep int) error {
-	q := c.query
-	if sync := q.runtime.config.SyncLog; sync != nil {
+func (c *commits) awaitCopy(ctx context.Context) error {
+	if c.copied == nil {
+		return nil
+	}
+	select {
+	case err := <-c.copied:
+		c.copied = nil
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// checkpointNow writes the file. The writer is idle meanwhile.
+func (c *commits) checkpointNow(saved progress, keep int) error {
+	if sync := c.query.runtime.config.SyncLog; sync != nil {
 		// Otherwise a power cut could leave a checkpoint that is ahead of its inputs or its results.
 		if err := sync(); err != nil {
 			return err
 		}
 	}
+	checkpoint, err := c.checkpoint(keep)
+	if err != nil {
+		return err
+	}
+	return c.save(checkpoint, saved)
+}
+
+func (c *commits) checkpoint(keep int) (checkpoint *state.Checkpoint, err error) {
+	prepare := func(s *state.State) error {
+		checkpoint, err = s.Checkpoint(append(c.unsaved, s.Changes()...), keep)
+		return err
+	}
+	if q := c.query; q.graph == nil { // during a restore
+		err = prepare(q.state)
+	} else {
+		err = q.graph.WithState(prepare)
+	}
+	c.unsaved, c.unsavedSize, c.unstored = nil, 0, false
+	return checkpoint, storage.Explain(err)
+}
+
+func (c *commits) save(checkpoint *state.Checkpoint, saved progress) error {
 	text, err := json.Marshal(saved)
 	if err != nil {
 		return err
 	}
-	write := func(s *state.State) error {
-		return s.Checkpoint(append(c.unsaved, s.Changes()...), keep, func(tx *bbolt.Tx) error {
-			bucket, err := tx.CreateBucketIfNotExists([]byte(progressBucket))
-			if err == nil && c.journal != nil {
-				err = c.journal.clear(tx)
-			}
-			if err != nil {
-				return err
-			}
-			return bucket.Put([]byte(progressKey), text)
-		})
-	}
-	if q.graph == nil { // during a restore
-		err = write(q.state)
-	} else {
-		err = q.graph.WithState(write)
-	}
-	c.unsaved, c.unsavedSize, c.unstored = nil, 0, false
-	return storage.Explain(err)
+	return storage.Explain(checkpoint.Save(func(tx *bbolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists([]byte(progressBucket))
+		if err == nil && c.journal != nil {
+			err = c.journal.clear(tx)
+		}
+		if err != nil {
+			return err
+		}
+		return bucket.Put([]byte(progressKey), text)
+	}))
 }
 
 func (c *commits) progress() progress {

@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
@@ -79,7 +78,7 @@ func (q *Query) drive(ctx context.Context) error {
 		paused, finishing := q.paused, q.finishing
 		q.runtime.mu.Unlock()
 		if finishing && !q.commits.replaying() {
-			return q.commits.commit(ctx, math.MaxInt)
+			return q.commits.commit(ctx)
 		}
 		var err error
 		switch {

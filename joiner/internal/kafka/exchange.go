@@ -40,7 +40,7 @@ func (x *exchanges) get(ctx context.Context, topic task.Topic) (*exchange, error
 		return e, nil
 	}
 	if err := rt.createTopic(ctx, name, topic.Partitions, map[string]*string{}); err != nil {
-		return nil, err
+		return nil, interruption(err)
 	}
 	client, err := rt.newProducer(bulkProducer()...)
 	if err != nil {

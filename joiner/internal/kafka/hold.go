@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 )
@@ -57,7 +56,7 @@ func (q *Query) holdIfAsked(ctx context.Context) error {
 	if request == nil {
 		return nil
 	}
-	if err := q.commits.commit(ctx, math.MaxInt); err != nil {
+	if err := q.commits.commit(ctx); err != nil {
 		return err
 	}
 	if err := q.reader.rewind(ctx, request.topic); err != nil {

@@ -34,6 +34,9 @@ type buffer struct {
 	strays bool
 }
 
+// spareBuffers serves all tasks, so that an idle one holds nothing.
+var spareBuffers = sync.Pool{New: func() any { return &buffer{bytes: []byte{}} }}
+
 // results is the end of the last stage.
 type results struct {
 	task       *task
@@ -41,14 +44,12 @@ type results struct {
 	partitions int
 	key, value serde.Encoder
 	java       Partitioner
-	out        *buffer
-	spare      sync.Pool // of buffers
+	out        *buffer // nil while there are none
 }
 
 func newResults(t *task, sink *plan.Sink) (r *results, err error) {
 	r = &results{task: t, sink: sink}
-	r.spare.New = func() any { return &buffer{bytes: []byte{}} }
-	if r.out = r.spare.Get().(*buffer); sink == nil {
+	if sink == nil {
 		return r, nil
 	}
 	r.partitions = t.graph.partitions(sink.Partitions)
@@ -63,6 +64,9 @@ func newResults(t *task, sink *plan.Sink) (r *results, err error) {
 const rowCost = 200
 
 func (r *results) Push(e *op.Event) error {
+	if r.out == nil {
+		r.out = spareBuffers.Get().(*buffer)
+	}
 	t, out := r.task, r.out
 	if r.sink == nil {
 		out.orders, out.rows = append(out.orders, t.cause), append(out.rows, Row{e.Row.Clone(), e.Time, e.Change == op.Delete})
@@ -127,14 +131,18 @@ func (r *results) appendWindow(key []byte, w op.Window) []byte {
 // take removes the results that come before a limit.
 func (r *results) take(limit Order) part {
 	out := r.out
+	if out == nil {
+		return part{}
+	}
 	count := sort.Search(len(out.orders), func(i int) bool { return !out.orders[i].before(limit) })
 	if count == 0 {
 		return part{}
 	}
-	r.out = r.spare.Get().(*buffer)
 	if count == len(out.orders) {
-		return part{buffer: out, end: count, spare: &r.spare, task: r.task.partition}
+		r.out = nil
+		return part{buffer: out, end: count, whole: true, task: r.task.partition}
 	}
+	r.out = spareBuffers.Get().(*buffer)
 	// The rest still points into the old buffer, so that one is not reused.
 	r.out.orders, r.out.strays = append(r.out.orders, out.orders[count:]...), out.strays
 	r.out.records = append(r.out.records, out.records[min(count, len(out.records)):]...)
@@ -150,7 +158,7 @@ type part struct {
 	*buffer
 	next, end int
 	task      int32
-	spare     *sync.Pool
+	whole     bool // no later part shares its buffer
 }
 
 func (g *Graph) collect(limit Order) *Output {
@@ -203,10 +211,10 @@ func (o *Output) Rows() []Row {
 // Release lets later rounds reuse the memory of the records.
 func (o *Output) Release() {
 	for _, p := range o.parts {
-		if p.spare != nil {
+		if p.whole {
 			clear(p.rows)
 			*p.buffer = buffer{orders: p.orders[:0], records: p.records[:0], rows: p.rows[:0], bytes: p.bytes[:0]}
-			p.spare.Put(p.buffer)
+			spareBuffers.Put(p.buffer)
 		}
 	}
 }
