@@ -44,6 +44,10 @@ func ParseScalar(t *row.Type, text []byte) (row.Value, error) {
 		}
 		return row.NewBytes(decoded), nil
 	case row.Double:
+		// Both operands are exact, so the quotient is rounded once, as by ParseFloat.
+		if n, scale, ok := PlainNumber(text); ok && n != 0 && -1<<53 < n && n < 1<<53 {
+			return row.NewDouble(float64(n) / math.Pow10(scale)), nil
+		}
 		f, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
 		if err != nil && !errors.Is(err, strconv.ErrRange) {
 			return row.Value{}, Mismatch(Excerpt(text), *t)
@@ -59,6 +63,9 @@ func ParseScalar(t *row.Type, text []byte) (row.Value, error) {
 		}
 		return FitDecimal(row.NewDecimal(d), *t)
 	case row.Int, row.BigInt, row.Timestamp, row.Date, row.Time:
+		if n, scale, ok := PlainNumber(text); ok && scale == 0 {
+			return Integer(t.Kind, n)
+		}
 		n, err := strconv.ParseInt(s, 10, 64)
 		switch {
 		case err == nil:
@@ -127,28 +134,40 @@ func WholeNumber(text []byte) (digits []byte, whole bool) {
 	return d.Append(nil, 'f'), true
 }
 
-// shortDecimal reads plain digits that fit both t and 64 bits, without allocating.
-func shortDecimal(text []byte, t *row.Type) (row.Value, bool) {
-	digits, negative := bytes.CutPrefix(text, []byte("-"))
-	whole, fraction, _ := bytes.Cut(digits, []byte("."))
-	if len(whole) == 0 || len(whole) > t.Precision-t.Scale || len(fraction) > t.Scale || len(whole)+t.Scale > 18 {
-		return row.Value{}, false
+// plainDigits is the most digits that always fit 64 bits.
+const plainDigits = 18
+
+// PlainNumber reads a number like 12 or -3.50, as most are, as n × 10^-scale. It reports false for any other text.
+func PlainNumber(text []byte) (n int64, scale int, ok bool) {
+	digits, negative := text, len(text) > 0 && text[0] == '-'
+	if negative {
+		digits = text[1:]
 	}
-	var n int64
 	for i, c := range digits {
-		if '0' <= c && c <= '9' {
+		if c-'0' <= 9 {
 			n = n*10 + int64(c-'0')
-		} else if i != len(whole) {
-			return row.Value{}, false
+		} else if c == '.' && scale == 0 && 0 < i && i < len(digits)-1 {
+			scale = len(digits) - 1 - i
+		} else {
+			return 0, 0, false
 		}
-	}
-	for range t.Scale - len(fraction) {
-		n *= 10
 	}
 	if negative {
 		n = -n
 	}
-	return row.NewUnscaled(n, t.Scale), true
+	return n, scale, 0 < len(digits) && len(digits) <= plainDigits
+}
+
+// shortDecimal reads a plain number that fits t, without allocating.
+func shortDecimal(text []byte, t *row.Type) (row.Value, bool) {
+	n, scale, ok := PlainNumber(text)
+	if !ok || scale > t.Scale || len(text)+t.Scale-scale > plainDigits {
+		return row.Value{}, false
+	}
+	for range t.Scale - scale {
+		n *= 10
+	}
+	return row.FitDecimal(row.NewUnscaled(n, t.Scale), *t)
 }
 
 // Excerpt quotes the start of some data for an error message.

@@ -11,7 +11,14 @@ import (
 // AppendDouble appends f as Java prints it: 2.0, 0.001, 1.0E7, 1.0E-4, NaN, Infinity.
 func AppendDouble(dst []byte, f float64) []byte {
 	size := math.Abs(f)
-	switch {
+	switch millionths := math.Floor(size*1e6 + 0.5); {
+	case 1e-3 <= size && size < 1e7 && millionths/1e6 == size:
+		// No two numbers of so few digits are one double, so these digits are the shortest.
+		dst = appendScaled(dst, int64(math.Copysign(millionths, f)), 6)
+		for dst[len(dst)-1] == '0' && dst[len(dst)-2] != '.' {
+			dst = dst[:len(dst)-1]
+		}
+		return dst
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
@@ -49,8 +56,29 @@ func AppendDouble(dst []byte, f float64) []byte {
 
 // AppendDecimal appends a DECIMAL at its own scale, with no exponent.
 func AppendDecimal(dst []byte, v Value) []byte {
+	if n, small := v.Unscaled(); small && v.Scale() > 0 {
+		return appendScaled(dst, n, v.Scale())
+	}
 	var d apd.Decimal
 	return v.Decimal(&d).Append(dst, 'f')
+}
+
+// appendScaled appends n × 10^-scale, with scale digits after the point.
+func appendScaled(dst []byte, n int64, scale int) []byte {
+	size := uint64(n)
+	if n < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	var buf [20]byte
+	digits := strconv.AppendUint(buf[:0], size, 10)
+	if whole := len(digits) - scale; whole > 0 {
+		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
+	}
+	dst = append(dst, "0."...)
+	for range scale - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
 }
 
 // FitDecimal returns a DECIMAL at t's scale. ok is false if that would round it,

@@ -64,18 +64,61 @@ func (m *members) fitsFrame(text []byte) (ok bool) {
 	clear(m.found)
 	done := 0
 	for _, h := range m.holes {
-		if text, ok = bytes.CutPrefix(text, m.frame[done:h.offset]); !ok || len(text) == 0 || text[0] <= ' ' {
+		lead := m.frame[done:h.offset]
+		if len(text) <= len(lead) || !bytes.Equal(text[:len(lead)], lead) || text[len(lead)] <= ' ' {
 			return false
 		}
-		m.scanner.ResetBytes(text)
-		value, err := m.scanner.Raw()
-		if err != nil {
-			return false
+		text = text[len(lead):]
+		size := plainSize(text)
+		if size == 0 {
+			m.scanner.ResetBytes(text)
+			value, err := m.scanner.Raw()
+			if size = len(value); err != nil {
+				return false
+			}
 		}
-		m.fill(h.target, value)
-		text, done = text[len(value):], h.offset
+		m.fill(h.target, text[:size])
+		text, done = text[size:], h.offset
 	}
 	return len(m.frame) > 0 && bytes.Equal(text, m.frame[done:])
+}
+
+// plainSize measures the value that text starts with, if it is a string with no escape or a
+// number with no exponent. Otherwise it returns 0. The scanner takes three times as long for those.
+func plainSize(text []byte) int {
+	if text[0] == '"' {
+		for i := 1; i < len(text); i++ {
+			if c := text[i]; c == '"' {
+				return i + 1
+			} else if escaped[c] {
+				break
+			}
+		}
+		return 0
+	}
+	start := 0
+	if text[0] == '-' {
+		start = 1
+	}
+	end := digitsEnd(text, start)
+	if end == start || text[start] == '0' && end > start+1 {
+		return 0
+	}
+	if end < len(text) && text[end] == '.' {
+		start = end + 1
+		end = digitsEnd(text, start)
+	}
+	if end == start || end < len(text) && text[end]|0x20 == 'e' {
+		return 0
+	}
+	return end
+}
+
+func digitsEnd(text []byte, i int) int {
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return i
 }
 
 // scan reads any object, and keeps its frame.

@@ -102,8 +102,10 @@ func (r *valueReader) read(text []byte, build bool) (row.Value, error) {
 	switch {
 	case first == 'n':
 		return row.Value{}, nil
-	case kind == row.String && !build:
+	case !build && (kind == row.String || kind == row.Double && isNumber(text)):
 		return row.Value{}, nil
+	case first == '"' && kind == row.String:
+		return format.Text(r.unquote(text)), nil
 	case first == '"' && kind != row.Boolean && !kind.Container():
 		return format.ParseScalar(&r.t, r.unquote(text))
 	case kind == row.String:
@@ -136,7 +138,7 @@ func (r *valueReader) readNumber(text []byte) (row.Value, error) {
 	if r.t.Kind == row.Double || r.t.Kind == row.Decimal {
 		return format.ParseScalar(&r.t, text)
 	}
-	if n, ok := shortInteger(text); ok {
+	if n, scale, ok := format.PlainNumber(text); ok && scale == 0 {
 		return format.Integer(r.t.Kind, n)
 	}
 	d, err := format.ParseDecimal(text)
@@ -154,21 +156,6 @@ func (r *valueReader) readNumber(text []byte) (row.Value, error) {
 		}
 	}
 	return row.Value{}, fmt.Errorf("%s is out of range for %s", Describe(text), r.t)
-}
-
-// shortInteger reads a JSON number that is only digits, too few to overflow.
-func shortInteger(text []byte) (n int64, ok bool) {
-	digits, negative := bytes.CutPrefix(text, []byte("-"))
-	for _, c := range digits {
-		if c < '0' || c > '9' {
-			return 0, false
-		}
-		n = n*10 + int64(c-'0')
-	}
-	if negative {
-		n = -n
-	}
-	return n, len(digits) <= 18
 }
 
 // readItems reads an ARRAY or a MAP.

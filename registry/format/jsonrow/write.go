@@ -3,6 +3,7 @@ package jsonrow
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -49,6 +50,8 @@ func appendValue(dst []byte, t *row.Type, v row.Value) []byte {
 		return append(dst, "null"...)
 	case row.String:
 		return AppendString(dst, v.Text())
+	case row.Int, row.BigInt:
+		return strconv.AppendInt(dst, v.Int(), 10)
 	case row.Bytes:
 		return appendQuoted(dst, v)
 	case row.Double:
@@ -97,6 +100,14 @@ func appendKey(dst []byte, t *row.Type, key row.Value) []byte {
 	return AppendString(dst[:start], string(dst[start:]))
 }
 
+// escaped marks the bytes that a JSON string cannot hold as they are.
+var escaped = func() (marks [256]bool) {
+	for c := range marks {
+		marks[c] = c < ' ' || c == '"' || c == '\\'
+	}
+	return marks
+}()
+
 // AppendString appends s as a JSON string. Its escapes are Java's, since the bytes of a
 // key decide its partition, and those of a schema its guid.
 func AppendString(dst []byte, s string) []byte {
@@ -104,7 +115,7 @@ func AppendString(dst []byte, s string) []byte {
 	start := 0
 	for i := range len(s) {
 		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
+		if !escaped[c] {
 			continue
 		}
 		dst, start = append(dst, s[start:i]...), i+1
