@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,9 +73,6 @@ func codecs(ctx context.Context, schemas serde.Schemas, topic string, keyFormat,
 	}
 	return key, value, err
 }
-
-// collectRarely is for commands that make much garbage and keep little, where the default collects all the time.
-func collectRarely() { debug.SetGCPercent(400) }
 
 // completing offers the shell names from the cluster, for a command's first argument.
 func completing(list func(context.Context, cluster) []string) cobra.CompletionFunc {

@@ -48,7 +48,6 @@ func (o *consumeOptions) run(cmd *cobra.Command, args []string) error {
 		return errors.New("a group chooses its members' partitions: leave out --group or --partition")
 	}
 	o.Topic, o.Out = args[0], render.Output{To: cmd.OutOrStdout(), Format: *o.format}
-	collectRarely()
 	ctx := cmd.Context()
 	return withKafka(cmd, func(c cluster) error {
 		schemas, err := dialSchemas(cmd)

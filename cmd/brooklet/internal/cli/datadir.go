@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
@@ -44,15 +43,6 @@ func userDataDir() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, ".local", "share"), err
-}
-
-// limitHeap has Go collect garbage early rather than pass twice the state's budget. Left alone, it
-// would also double what merges and fetches hold. The limit is soft, so it has a margin.
-func limitHeap(stateMemory int) {
-	const least, margin = 256 << 20, 32 << 20
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(2*min(max(int64(stateMemory), least), math.MaxInt64/2) - margin)
-	}
 }
 
 // byteSize is a flag such as 256MiB.

@@ -84,7 +84,6 @@ func (o *produceOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer done()
-	collectRarely()
 	ctx := cmd.Context()
 	return withKafka(cmd, func(c cluster) error {
 		schemas, err := dialSchemas(cmd)

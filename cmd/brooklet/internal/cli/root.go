@@ -26,6 +26,7 @@ var errReported = errors.New("already reported")
 // Main runs the command that the process's arguments name, and returns its exit status.
 // A command's context ends at the first SIGINT or SIGTERM; a second one ends the process.
 func Main() int {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)

@@ -111,7 +111,6 @@ func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *applia
 		if err := useDefaultData(&o.Config); err != nil {
 			return err
 		}
-		limitHeap(o.StateMemory)
 	}
 	if o.Logger, err = o.log.open(cmd, o.ClientProperties.Servers() != ""); err != nil {
 		return err

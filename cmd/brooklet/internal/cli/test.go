@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -62,9 +61,6 @@ func (o *testOptions) run(cmd *cobra.Command, paths []string) error {
 	o.Languages = languages()
 	if err := o.connect(cmd); err != nil {
 		return err
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // each run leaves a whole appliance as garbage, while the live heap stays small
 	}
 	var results []sqltest.Result
 	counts := map[sqltest.Status]int{}
