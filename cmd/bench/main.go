@@ -36,6 +36,7 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"fixtures", benchFixtures},
+		{"interfaces", benchInterfaces},
 		{"joins", benchJoins},
 		{"registry", benchRegistry},
 		{"restore", benchRestore},
