@@ -45,8 +45,9 @@ func ways() []way {
 		{"read-client", false, (*session).readWithClient},
 		{"consume-json", false, consuming("json")},
 		{"consume-table", false, consuming("table")},
-		{"push-http1", false, pushing("/query", "ksql", false)},
-		{"push-http2", false, pushing("/query-stream", "sql", true)},
+		{"push-http1", false, pushing("/query", "ksql", false, "")},
+		{"push-http2", false, pushing("/query-stream", "sql", true, "Go-http-client/2.0")},
+		{"push-http2-frame-per-row", false, pushing("/query-stream", "sql", true, "")},
 		{"push-sql", false, func(s *session, ctx context.Context) (time.Duration, error) {
 			return s.timeListing(func(out io.Writer) error { return s.command(ctx, out, "sql", "--output", "json", "-e", s.pushQuery()) })
 		}},
@@ -203,15 +204,20 @@ func (s *session) pushQuery() string {
 	return fmt.Sprintf("SELECT * FROM orders EMIT CHANGES LIMIT %d;", s.orders.count)
 }
 
-func pushing(path, field string, http2 bool) func(*session, context.Context) (time.Duration, error) {
-	return func(s *session, _ context.Context) (time.Duration, error) {
+func pushing(path, field string, http2 bool, userAgent string) func(*session, context.Context) (time.Duration, error) {
+	return func(s *session, ctx context.Context) (time.Duration, error) {
 		transport := &http.Transport{Protocols: new(http.Protocols)}
 		transport.Protocols.SetHTTP1(!http2)
 		transport.Protocols.SetUnencryptedHTTP2(http2)
 		defer transport.CloseIdleConnections()
 		return s.timeListing(func(out io.Writer) error {
 			body := strings.NewReader(fmt.Sprintf(`{%q:%q}`, field, s.pushQuery()))
-			response, err := (&http.Client{Transport: transport}).Post(s.server.url+path, "application/json", body)
+			request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.server.url+path, body)
+			if err != nil {
+				return err
+			}
+			request.Header.Set("User-Agent", userAgent)
+			response, err := transport.RoundTrip(request)
 			if err != nil {
 				return err
 			}

@@ -37,7 +37,7 @@ func BenchmarkQueries(b *testing.B) {
 	s.call("/inserts-stream", "", insertsBody())
 	s.call("/query", "", sql("SELECT * FROM t LIMIT 1;"))
 	b.Run("stream pull", func(b *testing.B) { s.repeat(b, benchmarkRows, "/query", "", sql("SELECT * FROM orders;")) })
-	b.Run("a frame for each row", func(b *testing.B) { s.repeat(b, benchmarkRows, "/query-stream", "", sql("SELECT * FROM orders;")) })
+	b.Run("delimited", func(b *testing.B) { s.repeat(b, benchmarkRows, "/query-stream", "", sql("SELECT * FROM orders;")) })
 	b.Run("table scan", func(b *testing.B) { s.repeat(b, benchmarkRows, "/query", "", sql("SELECT * FROM t;")) })
 	b.Run("key lookup", func(b *testing.B) { s.repeat(b, 1, "/query", "", sql("SELECT * FROM t WHERE id = 7;")) })
 }

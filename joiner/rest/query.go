@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/brooklet-dev/brooklet/joiner"
 )
@@ -49,9 +51,14 @@ func (h *handler) stream(w http.ResponseWriter, r *http.Request, field, media, s
 	}
 	w.Header().Set("Content-Type", media)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	// npm's ksqldb-client parses each HTTP/2 frame of a delimited reply as one value.
-	send(r.Context(), newFlusher(w), rows, layout, r.ProtoMajor == 2 && shape == mediaDelimited)
+	send(r.Context(), newFlusher(w), rows, layout, r.ProtoMajor == 2 && shape == mediaDelimited && !ignoresFrames(r.UserAgent()))
 	return nil
+}
+
+// ignoresFrames reports whether a client is known to read a reply as a stream of bytes. Any other gets an
+// HTTP/2 frame for each row, at a tenth of the speed: npm's ksqldb-client parses each frame as one value.
+func ignoresFrames(userAgent string) bool {
+	return slices.ContainsFunc([]string{"ksqlDB Java Client", "Go-http-client/", "curl/"}, func(name string) bool { return strings.HasPrefix(userAgent, name) })
 }
 
 // send writes rows until they end or the client goes.

@@ -1,6 +1,7 @@
 package serde
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -33,14 +34,22 @@ func (c *Codecs) Guess(ctx context.Context, data []byte) Guess {
 			return Guess{string(f), string(text), text}
 		}
 	}
-	if text, err := jsonrow.Compact(nil, data); err == nil && isText(data) {
-		return Guess{string(JSON), string(text), text}
+	if mayBeJSON(data) {
+		if text, err := jsonrow.Compact(nil, data); err == nil {
+			return Guess{string(JSON), string(text), text}
+		}
 	}
 	name, v := guessKafka(data)
 	if name == "" {
 		v = row.NewString(fmt.Sprintf("0x%x", data))
 	}
 	return Guess{name, string(format.AppendScalar(nil, v)), jsonrow.AppendValue(nil, v.Kind().Type(), v)}
+}
+
+// mayBeJSON spares most keys the making of a syntax error, which costs more than all the rest.
+func mayBeJSON(data []byte) bool {
+	text := bytes.TrimLeft(data, "\uFEFF \t\r\n")
+	return len(text) > 0 && strings.IndexByte(`{["-0123456789tfn`, text[0]) >= 0 && isText(data)
 }
 
 func guessKafka(data []byte) (name string, v row.Value) {

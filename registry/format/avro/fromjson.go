@@ -46,6 +46,7 @@ type jsonEncoder struct {
 	inDefault bool // a schema's default, where bytes are characters and not base64
 	work      int
 	depth     int
+	spare     *hamba.Writer // for the next attempt at a union's branch
 }
 
 func newJSONEncoder(textSize int) *jsonEncoder {
@@ -177,8 +178,13 @@ func (e *jsonEncoder) writeField(out *hamba.Writer, f *field, v *value) error {
 // one that it names, then any that its text converts to.
 func (e *jsonEncoder) writeUnion(out *hamba.Writer, n *node, v *value) (err error) {
 	try := func(branch int, v *value) bool {
-		attempt := newOutput()
+		attempt := e.spare
+		if e.spare = nil; attempt == nil {
+			attempt = newOutput()
+		}
+		attempt.Reset(nil)
 		failure := e.write(attempt, n.branches[branch], v)
+		e.spare = attempt
 		if failure == nil {
 			out.WriteLong(int64(branch))
 			writeRaw(out, attempt.Buffer())
@@ -192,7 +198,7 @@ func (e *jsonEncoder) writeUnion(out *hamba.Writer, n *node, v *value) (err erro
 		return nil
 	}
 	for i, branch := range n.branches {
-		if isFloating(v) && isNatural(branch, v) && !takesIntegers(branch) && try(i, v) {
+		if isNatural(branch, v) && !takesIntegers(branch) && isFloating(v) && try(i, v) {
 			return nil // 1.0 is a long only where it cannot be a double
 		}
 	}

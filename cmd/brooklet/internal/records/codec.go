@@ -228,7 +228,7 @@ func (c *Codec) show(ctx context.Context, data []byte, headers []kgo.RecordHeade
 // showExactly is like show, but encode gives the same bytes back, and the JSON is safe on a terminal.
 func (c *Codec) showExactly(ctx context.Context, data []byte, headers []kgo.RecordHeader) datum {
 	d := c.show(ctx, data, headers)
-	if len(data) > len(d.json) && len(bytes.TrimSpace(data)) == len(data) && !bytes.ContainsAny(data, "\t\r\n") && jx.Valid(data) {
+	if len(data) > len(d.json) && data[0] > ' ' && len(bytes.TrimSpace(data)) == len(data) && !bytes.ContainsAny(data, "\t\r\n") && jx.Valid(data) {
 		d.json = data // JSON keeps its spaces
 	}
 	d.json = render.AppendJSON(nil, d.json)
