@@ -97,6 +97,7 @@ type Engine struct {
 	// changing is held by whoever plans against state in order to replace it.
 	changing sync.Mutex
 	state    atomic.Pointer[state]
+	prepared preparedPulls
 
 	mu         sync.Mutex // never held across a call to Kafka
 	persistent map[string]*running

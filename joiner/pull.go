@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -25,7 +26,11 @@ type view struct {
 }
 
 // startPull answers a few keys of a loaded table before it returns, and anything longer in the background.
-func (e *Engine) startPull(rows *Rows, d *definition, pull *plan.TablePull, limit int) (*Rows, error) {
+func (e *Engine) startPull(d *definition, pull *plan.TablePull, limit int) (*Rows, error) {
+	rows, err := e.newRows(d.id, d.kind, lists.Map(d.columns, exportColumn), limit, nil)
+	if err != nil {
+		return nil, err
+	}
 	if v := e.currentView(pull.Table); v != nil && v.loaded.Load() && !pull.Scan && len(pull.Keys) <= pullBatchRows {
 		return e.fill(rows, func() error { return e.pullTable(rows, d, v, pull, limit) })
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
@@ -19,12 +20,20 @@ const feederWait = 5 * time.Second
 // Query starts a script's one SELECT or PRINT. Where it starts to read is fixed on return.
 // ctx bounds only the start. Errors are *Error.
 func (s *Session) Query(ctx context.Context, script Script) (rows *Rows, err error) {
-	err = s.single(script, func(r *request, sql string, statement syntax.Statement) (err error) {
+	part, err := script.only()
+	if err != nil {
+		return nil, err
+	}
+	if pull, d := s.recall(part.SQL()); pull != nil {
+		rows, err = s.engine.startPull(d, pull, -1)
+		return rows, part.failure(0, err)
+	}
+	err = s.single(part, func(r *request, sql string, statement syntax.Statement) (err error) {
 		ctx, cancel := r.bounded(ctx)
 		defer cancel()
 		switch st := statement.(type) {
 		case *syntax.Query:
-			rows, err = r.startSelect(ctx, sql, st)
+			rows, err = r.startSelect(ctx, part, sql, st)
 		case *syntax.Print:
 			rows, err = r.startPrint(ctx, st)
 		default:
@@ -35,18 +44,20 @@ func (s *Session) Query(ctx context.Context, script Script) (rows *Rows, err err
 	return rows, err
 }
 
-func (r *request) startSelect(ctx context.Context, sql string, st *syntax.Query) (*Rows, error) {
+func (r *request) startSelect(ctx context.Context, part Script, sql string, st *syntax.Query) (*Rows, error) {
+	planned := r.state()
 	selection, d, err := r.planSelect(ctx, sql, st)
 	if err != nil {
 		return nil, err
 	}
 	e, topics := r.engine, d.sourceTopics()
+	if d.kind == TablePull {
+		r.prepare(part, st, planned, selection.Lookup, d)
+		return e.startPull(d, selection.Lookup, selection.Limit)
+	}
 	rows, err := e.newRows(d.id, d.kind, lists.Map(d.columns, exportColumn), selection.Limit, topics)
 	if err != nil {
 		return nil, err
-	}
-	if d.kind == TablePull {
-		return e.startPull(rows, d, selection.Lookup, selection.Limit)
 	}
 	if d.kind == StreamPull && e.config.Embedded {
 		e.awaitFeeders(ctx, topics[0], func(ctx context.Context) error { return e.runtime.CatchUp(ctx, topics[0]) })
@@ -93,13 +104,17 @@ func (r *request) planSelect(ctx context.Context, sql string, st *syntax.Query) 
 	}
 	switch {
 	case selection.Lookup != nil:
-		d.kind, d.id = TablePull, fmt.Sprintf("query_%d_%d", time.Now().UnixMilli(), rand.Uint32())
+		d.kind, d.id = TablePull, newPullID()
 	case selection.Pull:
 		d.kind, d.reset = StreamPull, "earliest"
 	case isScalable(planner, st):
 		d.id = fmt.Sprintf("SCALABLE_PUSH_QUERY_%d", rand.Int64())
 	}
 	return selection, d, nil
+}
+
+func newPullID() string {
+	return "query_" + strconv.FormatInt(time.Now().UnixMilli(), 10) + "_" + strconv.FormatUint(uint64(rand.Uint32()), 10)
 }
 
 // isScalable reports whether ksqlDB would serve a push query from a persistent query's output.

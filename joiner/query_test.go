@@ -217,3 +217,35 @@ func TestPrint(t *testing.T) {
 	})
 	h.fails("PRINT w;", joiner.Refused, "did you mean W?")
 }
+
+func TestARepeatedPullTakesOnlyItsKeyFromTheText(t *testing.T) {
+	h := newHarness(t)
+	h.exec(orders + `CREATE TABLE sums AS SELECT id, SUM(total) AS total FROM orders GROUP BY id;
+		CREATE STREAM words (word STRING KEY, n INT) WITH (kafka_topic='words', value_format='JSON', partitions=2);
+		CREATE TABLE named AS SELECT word, SUM(n) AS n FROM words GROUP BY word;
+		INSERT INTO words VALUES ('a=', 1); INSERT INTO words VALUES ('a''', 2);
+		INSERT INTO orders VALUES (1, 10); INSERT INTO orders VALUES (2, 20); INSERT INTO orders VALUES (-3, 30);`)
+	const byID = "SELECT * FROM sums WHERE id ="
+	for range 2 {
+		h.wantRows(byID+" 1;", "1|10")
+		h.wantRows(byID+"-3;", "-3|30")
+		h.wantRows(byID + " 4;")
+		h.wantRows(byID+" 1 + 1;", "2|20")
+		h.wantRows(byID + " 2 AND total < 5;")
+		h.wantRows(byID + " 2 LIMIT 0;")
+		h.wantRows(byID+" -- =\n 2;", "2|20")
+		h.wantRows(byID+" -- = 1\n 2;", "2|20")
+		h.wantRows("SELECT * FROM sums WHERE (id = 2);", "2|20")
+		h.wantRows("SELECT total FROM sums WHERE total = 20;", "20")
+		h.wantRows("SELECT n FROM named WHERE word = 'a''';", "2")
+		h.wantRows("SELECT n FROM named WHERE word = 'a=';", "1")
+		h.wantRows("SELECT n FROM named WHERE word = 'b';")
+		h.fails(byID+" NULL;", joiner.Refused, "NULL")
+		h.fails(byID+" 4294967297;", joiner.Refused, "BIGINT")
+	}
+
+	h.exec(`CREATE OR REPLACE TABLE sums AS SELECT id, SUM(total) AS total, 'new' AS tag FROM orders GROUP BY id; INSERT INTO orders VALUES (1, 1);`)
+	h.wantRows(byID+" 1;", "1|11|new")
+	h.exec("SET 'ksql.pull.queries.enable' = 'false';")
+	h.fails(byID+" 1;", joiner.Refused, "turned off")
+}

@@ -21,6 +21,8 @@ type TablePull struct {
 	// Keys are the distinct keys that can match. If Scan is set instead, any row can.
 	Keys []row.Row
 	Scan bool
+	// TakesAnyKey means that the query picks plain columns WHERE key = literal, so that WithKey may be called, from any goroutine.
+	TakesAnyKey bool
 
 	where   *expr.Expr
 	outputs []Output
@@ -153,6 +155,8 @@ func (b *builder) tablePull() (*TablePull, []catalog.Column, error) {
 	if pull.Keys, pull.Scan, err = b.keysToLookUp(); err != nil {
 		return nil, nil, err
 	}
+	computes := slices.ContainsFunc(items, func(it item) bool { _, plain := it.expr.(*syntax.ColumnRef); return !plain })
+	pull.TakesAnyKey = !computes && !pull.Scan && b.asksForOneKey()
 	columns := make([]catalog.Column, len(items))
 	for i, it := range items {
 		columns[i].Field = row.Field{Name: it.name, Type: pull.outputs[i].Expr.Type}

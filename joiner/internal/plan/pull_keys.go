@@ -175,6 +175,32 @@ func (a *analysis) needsScan() error {
 		Hint("in each OR branch, compare %s once with = or IN, or SET '%s'='true'", listed(fieldNames(from.Key.Columns), "and"), tableScanEnabled)
 }
 
+// asksForOneKey reports whether the query ends in WHERE key = literal.
+func (a *analysis) asksForOneKey() bool {
+	where, ok := a.where.(*syntax.Binary)
+	if !ok || where.Op != syntax.Equal || a.query.Limit != nil || len(a.from().Key.Columns) != 1 {
+		return false
+	}
+	column, isColumn := where.Left.(*syntax.ColumnRef)
+	_, isLiteral := where.Right.(*syntax.Literal)
+	return isColumn && isLiteral && column.Name == a.from().Key.Columns[0].Name
+}
+
+// WithKey returns the same pull for another key. It returns nil for one that needs a conversion, and so a plan of its own.
+func (t *TablePull) WithKey(literal *syntax.Literal) *TablePull {
+	var key row.Value
+	switch kind := t.Table.Key.Columns[0].Type.Kind; {
+	case kind == row.String && literal.Kind == syntax.StringLiteral:
+		key = row.NewString(literal.Text)
+	case kind == row.Int && literal.Kind == syntax.IntLiteral,
+		kind == row.BigInt && (literal.Kind == syntax.IntLiteral || literal.Kind == syntax.BigintLiteral):
+		key = row.NewInteger(kind, literal.Int)
+	default:
+		return nil
+	}
+	return &TablePull{Table: t.Table, Keys: []row.Row{{key}}, outputs: t.outputs}
+}
+
 // Explain says how the pull query finds its rows.
 func (t *TablePull) Explain() string {
 	if t.Scan {
