@@ -87,6 +87,7 @@ func (o *sqlOptions) run(cmd *cobra.Command) (err error) {
 	}
 	cmd.PrintErrln("Queries start at the earliest record: 'auto.offset.reset' is set to 'earliest'.")
 	session := shell.New(client, render.Output{To: cmd.OutOrStdout(), Format: *o.format}, cmd.ErrOrStderr())
+	session.ExplainEmpty = true
 	defer func() { err = errors.Join(err, session.Close()) }()
 	if interactive {
 		return o.prompt(cmd, session)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/brooklet-dev/brooklet/appliance/sqltest"
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
@@ -19,11 +20,16 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/rest"
 )
 
+const explainTimeout = 10 * time.Second
+
 // ErrInterrupted means that the context ended with statements still to run.
 var ErrInterrupted = errors.New("interrupted")
 
 // Shell is one session. It is not safe for concurrent use.
 type Shell struct {
+	// ExplainEmpty asks the server for the causes when a query has printed a table with no rows.
+	ExplainEmpty bool
+
 	client   *rest.Client
 	out      render.Output
 	messages io.Writer
@@ -147,8 +153,24 @@ func (s *Shell) query(ctx context.Context, part joiner.Script) error {
 	}
 	if !rows.Print && out.Format == render.Table {
 		s.say("(%s)", render.Count(count, "row"))
+		if count == 0 && s.ExplainEmpty {
+			s.explainEmpty(ctx, part)
+		}
 	}
 	return nil
+}
+
+// explainEmpty takes a quick look at the query's first source. It is silent if the server cannot tell, as ksqlDB cannot.
+func (s *Shell) explainEmpty(ctx context.Context, query joiner.Script) {
+	source := regexp.MustCompile(`(?i)\bFROM\s+(\w+)`).FindStringSubmatch(query.SQL())
+	if source == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout) // Ctrl-C is how a push query ends
+	defer cancel()
+	if answer, err := s.client.Why(ctx, source[1], joiner.Question{Recent: 100, Search: -1}); err == nil && len(answer.Causes()) > 0 {
+		s.say("  hint: some records gave no row; `brooklet why %s` has the causes", source[1])
+	}
 }
 
 // output returns where results go now.
