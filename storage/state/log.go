@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"strconv"
 )
@@ -74,16 +75,9 @@ func (l *Log) Append(key []byte, time int64, value []byte) {
 func (l *Log) Search(key []byte, from, to int64) []Timed {
 	l.found = l.found[:0]
 	from, to = max(from, l.oldest(), 0), min(to, *l.newest)
-	if from > to {
-		return nil
-	}
-	for bucket := from / l.bucketWidth; bucket <= to/l.bucketWidth; bucket++ {
+	for bucket, table := range l.buckets(from, to) {
 		start := bucket * l.bucketWidth
-		at, found := l.locate(start / l.segmentWidth)
-		if !found {
-			continue
-		}
-		items, _ := l.segments[at].table.Get(l.bucketKey(key, bucket))
+		items, _ := table.Get(l.bucketKey(key, bucket))
 		for len(items) > 0 {
 			offset, n := binary.Uvarint(items)
 			item := Timed{Time: start + int64(offset)}
@@ -96,6 +90,17 @@ func (l *Log) Search(key []byte, from, to int64) []Timed {
 		slices.SortStableFunc(l.found, func(a, b Timed) int { return cmp.Compare(a.Time, b.Time) })
 	}
 	return l.found
+}
+
+// buckets yields the buckets that cover two times, each with its table, if it has one.
+func (l *Log) buckets(from, to int64) iter.Seq2[int64, *Table] {
+	return func(yield func(int64, *Table) bool) {
+		for bucket := from / l.bucketWidth; from <= to && bucket <= to/l.bucketWidth; bucket++ {
+			if at, found := l.locate(bucket * l.bucketWidth / l.segmentWidth); found && !yield(bucket, l.segments[at].table) {
+				return
+			}
+		}
+	}
 }
 
 func (l *Log) oldest() int64 { return *l.newest - l.retention + 1 }

@@ -49,8 +49,8 @@ func (s *State) tables(yield func(*Table) bool) {
 
 // Memory returns the bytes that a checkpoint could move to disk.
 func (s *State) Memory() (bytes int) {
-	for t := range s.tables {
-		bytes += t.memory()
+	for _, store := range s.stores {
+		bytes += store.Memory()
 	}
 	return bytes
 }
@@ -72,6 +72,9 @@ type Store struct {
 	dropped []string  // tables that have gone since the last Changes
 	tx      *bbolt.Tx // open from the first read of a run until Release
 	err     error
+
+	expecting []*Table
+	warmed    byte // keeps the compiler from dropping Warm's reads
 }
 
 // Table returns the table of this name, which is empty at first.
@@ -84,6 +87,14 @@ func (s *Store) Table(name string) *Table {
 		s.tables[name] = t
 	}
 	return t
+}
+
+// Memory returns the bytes that the store's tables take.
+func (s *Store) Memory() (bytes int) {
+	for _, t := range s.tables {
+		bytes += t.memory()
+	}
+	return bytes
 }
 
 const clocksTable = "clocks"

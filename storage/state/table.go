@@ -25,7 +25,8 @@ type Table struct {
 	dirty      []ref
 	dirtyBytes int
 
-	disk onDisk
+	disk     onDisk
+	expected []uint32 // hashes; see Expect
 }
 
 // Get returns a key's value. It stays valid until that key is next written, or the store is released.

@@ -17,14 +17,16 @@ func Aggregate(c *Context, n *plan.Aggregate, next Operator) Operator {
 		groups: c.Store.Table(name), raised: map[string]bool{},
 	}
 	a.group = a.newGroup()
-	update := a.updateGroup
+	update, foresee := a.updateGroup, func(key []byte, _ int64) { a.groups.Expect(key) }
 	switch n.Window.Kind {
 	case plan.Tumbling, plan.Hopping:
-		update = newTimeWindows(a, name).update
+		w := newTimeWindows(a, name)
+		update, foresee = w.update, w.foresee
 	case plan.Session:
-		update = newSessions(a, name).update
+		s := newSessions(a, name)
+		update, foresee = s.update, func(key []byte, _ int64) { s.spans.Expect(key) }
 	}
-	return Func(func(e *Event) error {
+	push := Func(func(e *Event) error {
 		if e.Change == Delete {
 			return nil
 		}
@@ -34,9 +36,10 @@ func Aggregate(c *Context, n *plan.Aggregate, next Operator) Operator {
 			}
 			return nil
 		}
-		a.key = appendKey(a.key[:0], e.Row, n.Key)
+		a.key = AppendKey(a.key[:0], e.Row, n.Key)
 		return update(a.key, e)
 	})
+	return Stateful{push, foresee}
 }
 
 type aggregate struct {
@@ -192,14 +195,14 @@ func Retract(c *Context, n *plan.Retract, next Operator) Operator {
 	old := make(row.Row, n.Width())
 	var key, stored, oldGroup, newGroup []byte
 	var undo Event
-	return Func(func(e *Event) error {
-		key = appendKey(key[:0], e.Row, n.TableKey)
+	return keyedIn(func(e *Event) error {
+		key = AppendKey(key[:0], e.Row, n.TableKey)
 		if previous, existed := rows.Get(key); existed {
 			if _, err := row.Decode(old, previous); err != nil {
 				return err
 			}
 			undo = Event{Row: old, Time: e.Time, Change: Undo}
-			oldGroup, newGroup = appendKey(oldGroup[:0], old, n.GroupKey), appendKey(newGroup[:0], e.Row, n.GroupKey)
+			oldGroup, newGroup = AppendKey(oldGroup[:0], old, n.GroupKey), AppendKey(newGroup[:0], e.Row, n.GroupKey)
 			if e.Change != Delete && bytes.Equal(oldGroup, newGroup) {
 				undo.Change = UndoFirst
 			}
@@ -214,5 +217,5 @@ func Retract(c *Context, n *plan.Retract, next Operator) Operator {
 		stored = row.Append(stored[:0], e.Row)
 		rows.Put(key, stored)
 		return next.Push(e)
-	})
+	}, rows)
 }

@@ -51,6 +51,15 @@ func (w *timeWindows) update(key []byte, e *Event) error {
 	return w.closePassed()
 }
 
+// foresee names a record's newest windows.
+func (w *timeWindows) foresee(key []byte, time int64) {
+	const most = 8
+	start := time / w.Advance * w.Advance
+	for n := 0; n < most && start >= 0 && time-start < w.Size; n, start = n+1, start-w.Advance {
+		w.groups.Expect(w.keyOf(key, Window{Start: start}))
+	}
+}
+
 func (w *timeWindows) oldestHasClosed() bool { return w.open.Next() <= *w.streamTime-w.Grace-w.Size }
 
 func (w *timeWindows) oldest() Window { return Window{w.open.Next(), w.open.Next() + w.Size} }

@@ -36,7 +36,7 @@ type tableFilter struct {
 }
 
 func (f *tableFilter) Push(e *Event) error {
-	f.key = appendKey(f.key[:0], e.Row, f.plan.TableKey)
+	f.key = AppendKey(f.key[:0], e.Row, f.plan.TableKey)
 	if e.Window != (Window{}) {
 		f.key = appendWindow(f.key, plan.Session, e.Window)
 	}

@@ -102,7 +102,7 @@ func (j *join) unusable(own, other *side, e *Event) (bool, error) {
 // nothing: they only change what later events find.
 func lookupJoin(j *join) (stream, table Operator) {
 	rows := j.Store.Table(j.right.name)
-	stream = Func(func(e *Event) error {
+	stream = keyedIn(func(e *Event) error {
 		if done, err := j.unusable(&j.left, &j.right, e); done {
 			return err
 		}
@@ -111,11 +111,11 @@ func lookupJoin(j *join) (stream, table Operator) {
 			return err
 		}
 		return j.emit(Upsert, e.Time, e.Window)
-	})
-	table = Func(func(e *Event) error {
+	}, rows)
+	table = keyedIn(func(e *Event) error {
 		j.save(rows, j.keyOf(&j.right, e), e)
 		return nil
-	})
+	}, rows)
 	return stream, table
 }
 
@@ -123,7 +123,7 @@ func lookupJoin(j *join) (stream, table Operator) {
 func tableJoin(j *join) (left, right Operator) {
 	input := func(own, other *side) Operator {
 		ownRows, otherRows := j.Store.Table(own.name), j.Store.Table(other.name)
-		return Func(func(e *Event) error {
+		return keyedIn(func(e *Event) error {
 			key := j.take(own, e)
 			existed := j.save(ownRows, key, e)
 			otherTime, found, err := j.load(other, otherRows, key)
@@ -143,7 +143,7 @@ func tableJoin(j *join) (left, right Operator) {
 				return j.emit(Delete, time, e.Window)
 			}
 			return nil
-		})
+		}, ownRows, otherRows)
 	}
 	return input(&j.left, &j.right), input(&j.right, &j.left)
 }

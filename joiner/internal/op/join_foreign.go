@@ -15,8 +15,8 @@ func Subscribe(c *Context, n *plan.Join, next Operator) Operator {
 	old := make(row.Row, n.Left.Width())
 	var key, foreignKey []byte
 	var leave Event
-	return Func(func(e *Event) error {
-		key = appendKey(key[:0], e.Row, n.PrimaryKey)
+	return keyedIn(func(e *Event) error {
+		key = AppendKey(key[:0], e.Row, n.PrimaryKey)
 		foreignKey = row.Append(foreignKey[:0], e.Row[n.LeftKey:n.LeftKey+1])
 		stored, existed := foreignKeys.Get(key)
 		if existed && (e.Change == Delete || !bytes.Equal(stored, foreignKey)) {
@@ -40,7 +40,7 @@ func Subscribe(c *Context, n *plan.Join, next Operator) Operator {
 		}
 		foreignKeys.Put(key, foreignKey)
 		return next.Push(e)
-	})
+	}, foreignKeys)
 }
 
 // foreignKeyJoin is the second half, on the right table's partitions. It keeps each left row
@@ -56,7 +56,7 @@ func foreignKeyJoin(j *join) (left, right Operator) {
 	}
 	left = Func(func(e *Event) error {
 		key := j.take(&j.left, e)
-		primaryKey = appendKey(primaryKey[:0], e.Row, j.plan.PrimaryKey)
+		primaryKey = AppendKey(primaryKey[:0], e.Row, j.plan.PrimaryKey)
 		if e.Change == Undo || e.Change == Delete {
 			referrers.Delete(key, primaryKey)
 		} else if !e.Row[j.left.key].IsNull() {
@@ -101,5 +101,9 @@ func foreignKeyJoin(j *join) (left, right Operator) {
 		}
 		return nil
 	})
-	return left, right
+	foresee := func(key []byte, _ int64) {
+		rightRows.Expect(key)
+		referrers.Expect(key)
+	}
+	return Stateful{left, foresee}, Stateful{right, foresee}
 }

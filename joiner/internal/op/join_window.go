@@ -42,8 +42,13 @@ func windowJoin(j *join) (left, right Operator) {
 		left: newSide(&j.left, before, after), right: newSide(&j.right, after, before),
 	}
 	j.onAdvance(w.streamTime, w.release)
-	return Func(func(e *Event) error { return w.push(&w.left, &w.right, e) }),
-		Func(func(e *Event) error { return w.push(&w.right, &w.left, e) })
+	input := func(own, other *streamSide) Operator {
+		return Stateful{Func(func(e *Event) error { return w.push(own, other, e) }), func(key []byte, time int64) {
+			own.log.Expect(key, time, time)
+			other.log.Expect(key, time-own.back, later(time, own.ahead))
+		}}
+	}
+	return input(&w.left, &w.right), input(&w.right, &w.left)
 }
 
 func (w *streamJoin) push(own, other *streamSide, e *Event) error {

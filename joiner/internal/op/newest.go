@@ -8,8 +8,8 @@ import "encoding/binary"
 func Newest(c *Context, keySlots []int, origin func() int32, next Operator) Operator {
 	latest := c.Store.Table(c.Name("newest"))
 	var key, stamp []byte
-	return Func(func(e *Event) error {
-		key = appendKey(key[:0], e.Row, keySlots)
+	return keyedIn(func(e *Event) error {
+		key = AppendKey(key[:0], e.Row, keySlots)
 		if stored, found := latest.Get(key); found && e.Window == (Window{}) {
 			partition, rest := cutVarint(stored)
 			if time, _ := cutVarint(rest); int32(partition) != origin() && time > e.Time {
@@ -19,5 +19,5 @@ func Newest(c *Context, keySlots []int, origin func() int32, next Operator) Oper
 		stamp = binary.AppendVarint(binary.AppendVarint(stamp[:0], int64(origin())), e.Time)
 		latest.Put(key, stamp)
 		return next.Push(e)
-	})
+	}, latest)
 }

@@ -28,6 +28,25 @@ type Func func(*Event) error
 // Push calls f.
 func (f Func) Push(e *Event) error { return f(e) }
 
+// Foresight hears the key and the time of a record that will soon enter the stage, and names the
+// state that it would use. It changes nothing, so a wrong guess only costs time.
+type Foresight func(key []byte, time int64)
+
+// Stateful is an operator with a foresight.
+type Stateful struct {
+	Operator
+	Foresee Foresight
+}
+
+// keyedIn returns an operator that looks up each event's key in these tables.
+func keyedIn(push Func, tables ...*state.Table) Operator {
+	return Stateful{push, func(key []byte, _ int64) {
+		for _, table := range tables {
+			table.Expect(key)
+		}
+	}}
+}
+
 // Event is a row on its way through a query.
 type Event struct {
 	Row    row.Row
@@ -117,7 +136,8 @@ func (c *Context) count(matched bool) {
 	}
 }
 
-func appendKey(dst []byte, r row.Row, slots []int) []byte {
+// AppendKey appends the form that some slots have as a key of state.
+func AppendKey(dst []byte, r row.Row, slots []int) []byte {
 	for _, slot := range slots {
 		dst = row.AppendKey(dst, r[slot])
 	}

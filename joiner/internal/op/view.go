@@ -24,7 +24,7 @@ func NewView(c *Context, n *plan.Materialize) *View {
 
 // Push applies a change of the table.
 func (v *View) Push(e *Event) error {
-	v.key = appendKey(v.key[:0], e.Row, v.plan.Key)
+	v.key = AppendKey(v.key[:0], e.Row, v.plan.Key)
 	v.window = appendWindow(v.window[:0], v.plan.Window.Kind, e.Window)
 	if e.Change == Delete {
 		v.rows.Delete(v.key, v.window)

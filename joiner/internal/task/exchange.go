@@ -99,6 +99,7 @@ func (x *exchange) Push(e *op.Event) error {
 		body = binary.AppendVarint(body, n)
 	}
 	x.record.Value, x.record.Headers, x.record.Time = row.Append(body, e.Row), t.headers, t.cause.Time
+	x.record.Key = op.AppendKey(x.record.Key[:0], e.Row, x.placer.slots) // for foresight
 	frames := &x.frames[x.placer.place(e.Row, t.partition)]
 	*frames = appendFrame(*frames, t.cause, &x.record)
 	t.written += len(x.record.Value)

@@ -47,6 +47,8 @@ type lane struct {
 	writer int32
 	head   Order
 	record *Record // the work at head
+	// foreseen counts the records whose state has been warmed.
+	foreseen int
 
 	records []Record
 	home    int32 // records with another home are skipped

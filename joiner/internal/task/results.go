@@ -1,14 +1,9 @@
 package task
 
 import (
-	"container/heap"
 	"encoding/binary"
 	"fmt"
 	"sort"
-	"sync"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
@@ -23,19 +18,6 @@ type Row struct {
 	// Null is set for a table's tombstone, and for a stream record whose value is null.
 	Null bool
 }
-
-// buffer holds one task's results, in Order: records for a sink, or else rows.
-type buffer struct {
-	orders  []Order
-	records []kgo.Record
-	rows    []Row
-	bytes   []byte // the records' keys and values
-	// strays is set if a record is for another partition than its task's.
-	strays bool
-}
-
-// spareBuffers serves all tasks, so that an idle one holds nothing.
-var spareBuffers = sync.Pool{New: func() any { return &buffer{bytes: []byte{}} }}
 
 // results is the end of the last stage.
 type results struct {
@@ -82,50 +64,50 @@ func (r *results) Push(e *op.Event) error {
 		}
 	}
 	keyWidth := len(r.sink.Key.Columns)
-	key, err := r.encode(r.key, e.Row[:keyWidth])
-	partition := t.partition % int32(r.partitions)
-	if key != nil {
-		partition = r.java.Of(key, r.partitions)
-		key = r.appendWindow(key, e.Window)
+	record := result{time: e.Time, start: len(out.bytes), valueSize: null, partition: t.partition, headers: null}
+	var err error
+	if record.keySize, err = r.encode(r.key, e.Row[:keyWidth]); record.keySize == null {
+		record.partition %= int32(r.partitions)
+	} else {
+		record.partition = r.java.Of(out.bytes[record.start:], r.partitions)
+		out.bytes = appendWindow(out.bytes, r.sink.Window, e.Window)
+		record.keySize = int32(len(out.bytes) - record.start)
 	}
-	var value []byte
 	if err == nil && e.Change != op.Delete {
-		value, err = r.encode(r.value, e.Row[keyWidth:])
+		record.valueSize, err = r.encode(r.value, e.Row[keyWidth:])
 	}
 	if err != nil {
 		return fmt.Errorf("the result cannot be written to %s: %w", r.sink.Topic, err)
 	}
-	out.orders = append(out.orders, t.cause)
-	out.records = append(out.records, kgo.Record{
-		Topic: r.sink.Topic, Partition: partition, Key: key, Value: value, Headers: t.headers, Timestamp: time.UnixMilli(e.Time),
-	})
-	out.strays = out.strays || partition != t.partition
-	t.written += rowCost + len(key) + len(value)
+	if len(t.headers) > 0 {
+		out.headers, record.headers = append(out.headers, t.headers), int32(len(out.headers))
+	}
+	out.orders, out.records = append(out.orders, t.cause), append(out.records, record)
+	out.strays = out.strays || record.partition != t.partition
+	t.written += rowCost + len(out.bytes) - record.start
 	return nil
 }
 
-// encode writes at the end of the buffer. When that grows, earlier records keep the old array.
-func (r *results) encode(encoder serde.Encoder, values row.Row) ([]byte, error) {
+// encode writes at the end of the buffer, and returns the size of that, or null.
+func (r *results) encode(encoder serde.Encoder, values row.Row) (int32, error) {
 	start := len(r.out.bytes)
-	bytes, null, err := r.task.graph.encode(encoder, r.out.bytes, values)
-	if null || err != nil {
-		return nil, err
+	bytes, isNull, err := r.task.graph.encode(encoder, r.out.bytes, values)
+	if isNull || err != nil {
+		return null, err
 	}
 	r.out.bytes = bytes
-	return bytes[start:], nil
+	return int32(len(bytes) - start), nil
 }
 
-// appendWindow extends the key, which was the last thing encoded.
-func (r *results) appendWindow(key []byte, w op.Window) []byte {
-	if r.sink.Window == plan.Unwindowed {
-		return key
+// appendWindow is the reverse of cutWindow.
+func appendWindow(key []byte, kind plan.WindowKind, w op.Window) []byte {
+	if kind == plan.Session {
+		key = binary.BigEndian.AppendUint64(key, uint64(w.End))
 	}
-	start := len(r.out.bytes) - len(key)
-	if r.sink.Window == plan.Session {
-		r.out.bytes = binary.BigEndian.AppendUint64(r.out.bytes, uint64(w.End))
+	if kind != plan.Unwindowed {
+		key = binary.BigEndian.AppendUint64(key, uint64(w.Start))
 	}
-	r.out.bytes = binary.BigEndian.AppendUint64(r.out.bytes, uint64(w.Start))
-	return r.out.bytes[start:]
+	return key
 }
 
 // take removes the results that come before a limit.
@@ -138,109 +120,9 @@ func (r *results) take(limit Order) part {
 	if count == 0 {
 		return part{}
 	}
-	if count == len(out.orders) {
-		r.out = nil
-		return part{buffer: out, end: count, whole: true, task: r.task.partition}
+	if r.out = nil; count < len(out.orders) {
+		r.out = spareBuffers.Get().(*buffer)
+		r.out.copyFrom(out, count)
 	}
-	r.out = spareBuffers.Get().(*buffer)
-	// The rest still points into the old buffer, so that one is not reused.
-	r.out.orders, r.out.strays = append(r.out.orders, out.orders[count:]...), out.strays
-	r.out.records = append(r.out.records, out.records[min(count, len(out.records)):]...)
-	r.out.rows = append(r.out.rows, out.rows[min(count, len(out.rows)):]...)
 	return part{buffer: out, end: count, task: r.task.partition}
-}
-
-// Output is results that are ready to leave. It may be read while the graph runs on.
-type Output struct{ parts []part }
-
-// part is the results of one task from next to end.
-type part struct {
-	*buffer
-	next, end int
-	task      int32
-	whole     bool // no later part shares its buffer
-}
-
-func (g *Graph) collect(limit Order) *Output {
-	o := &Output{}
-	for _, t := range g.stages[len(g.stages)-1].tasks {
-		if t.results != nil {
-			if p := t.results.take(limit); p.end > 0 {
-				o.parts = append(o.parts, p)
-			}
-		}
-	}
-	return o
-}
-
-// Len returns the number of results.
-func (o *Output) Len() (n int) {
-	for _, p := range o.parts {
-		n += p.end
-	}
-	return n
-}
-
-// Records yields a sink's records, in Order within each of its partitions.
-func (o *Output) Records(yield func(*kgo.Record) bool) {
-	for _, p := range o.parts {
-		if p.strays {
-			o.merge(func(p *part) bool { return yield(&p.records[p.next]) })
-			return
-		}
-	}
-	for _, p := range o.parts {
-		for i := range p.records[:p.end] {
-			if !yield(&p.records[i]) {
-				return
-			}
-		}
-	}
-}
-
-// Rows returns a client's rows in Order.
-func (o *Output) Rows() []Row {
-	rows := make([]Row, 0, o.Len())
-	o.merge(func(p *part) bool {
-		rows = append(rows, p.rows[p.next])
-		return true
-	})
-	return rows
-}
-
-// Release lets later rounds reuse the memory of the records.
-func (o *Output) Release() {
-	for _, p := range o.parts {
-		if p.whole {
-			clear(p.rows)
-			*p.buffer = buffer{orders: p.orders[:0], records: p.records[:0], rows: p.rows[:0], bytes: p.bytes[:0]}
-			spareBuffers.Put(p.buffer)
-		}
-	}
-}
-
-func (o *Output) merge(visit func(*part) bool) {
-	var parts partHeap
-	for _, p := range o.parts {
-		parts = append(parts, &p)
-	}
-	for heap.Init(&parts); len(parts) > 0 && visit(parts[0]); {
-		if parts[0].next++; parts[0].next == parts[0].end {
-			heap.Pop(&parts)
-		} else {
-			heap.Fix(&parts, 0)
-		}
-	}
-}
-
-type partHeap []*part
-
-func (h partHeap) Len() int      { return len(h) }
-func (h partHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *partHeap) Push(any)     {}
-func (h *partHeap) Pop() any     { *h = (*h)[:len(*h)-1]; return nil }
-
-func (h partHeap) Less(i, j int) bool {
-	a, b := h[i].orders[h[i].next], h[j].orders[h[j].next]
-	return a.before(b) || a == b && h[i].task < h[j].task
 }

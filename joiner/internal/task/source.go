@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -84,11 +85,15 @@ type source struct {
 	event  op.Event
 	next   op.Operator
 	raised bool
+
+	keySlots []int // those that the query uses
+	foreseen []byte
 }
 
 func newSource(t *task, n *plan.Source, next op.Operator) (*source, error) {
 	d, err := newDecoder(t.graph, n, n.ValueSlots)
-	return &source{decoder: d, task: t, latest: t.context.Store.Clock(t.context.Name("source")), next: next}, err
+	keySlots := lists.Filter(n.KeySlots, func(slot int) bool { return slot != plan.Unused })
+	return &source{decoder: d, task: t, latest: t.context.Store.Clock(t.context.Name("source")), next: next, keySlots: keySlots}, err
 }
 
 func (s *source) push(r *Record) error {

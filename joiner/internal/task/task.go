@@ -26,7 +26,9 @@ type task struct {
 	// By port: one of the two is set for each port of this stage.
 	sources   []*source
 	receivers []*receiver
+	watchers  []watchers
 	lanes     lanes
+	scout     lane // runs ahead of one of them
 
 	// The input record behind the event in hand. Results carry its headers.
 	cause   Order
@@ -47,14 +49,14 @@ const outputBudget = 8 << 20
 func newTask(g *Graph, s *stage, partition int32, store *state.Store) (*task, error) {
 	t := &task{
 		graph: g, stage: s, partition: partition,
-		sources: make([]*source, len(g.ports)), receivers: make([]*receiver, len(g.ports)),
+		sources: make([]*source, len(g.ports)), receivers: make([]*receiver, len(g.ports)), watchers: make([]watchers, len(g.ports)),
 	}
 	t.context = op.NewContext(store, t.report)
 	input, output, err := t.newOutput()
 	if err != nil {
 		return nil, err
 	}
-	return t, t.connect(input, output)
+	return t, t.connect(input, output, nil)
 }
 
 // newOutput returns the operator that takes the stage's results, and the node that gives them.
@@ -78,30 +80,31 @@ func (t *task) newOutput() (plan.Node, op.Operator, error) {
 }
 
 // connect builds the operators from node down to the stage's ports.
-func (t *task) connect(node plan.Node, next op.Operator) error {
+func (t *task) connect(node plan.Node, next op.Operator, w watchers) error {
 	c := t.context
+	next, w = w.unwrap(next)
 	switch n := node.(type) {
 	case *plan.Source:
 		port := slices.Index(t.graph.Inputs, n)
 		if n.Table && n.Detour {
-			next = t.newest(n, n.KeySlots, next)
+			next, w = w.unwrap(t.newest(n, n.KeySlots, next))
 		}
 		s, err := newSource(t, n, next)
-		t.graph.ports[port], t.sources[port] = t.stage, s
+		t.graph.ports[port], t.sources[port], t.watchers[port] = t.stage, s, w
 		return err
 	case *plan.Repartition:
 		if table := tableBehind(n.Input); table != nil && !table.Detour {
 			next = t.newest(table, n.Key, next)
 		}
-		t.receive(n, n.Width(), next)
+		t.receive(n, n.Width(), next, w)
 		return nil
 	case *plan.Join:
 		left, right := op.Join(c, n, next)
 		if n.Kind == plan.ForeignKey {
-			t.receive(n, n.Left.Width(), left)
-			return t.connect(n.Right, right)
+			t.receive(n, n.Left.Width(), left, nil)
+			return t.connect(n.Right, right, nil)
 		}
-		return errors.Join(t.connect(n.Left, left), t.connect(n.Right, right))
+		return errors.Join(t.connect(n.Left, left, w), t.connect(n.Right, right, w))
 	case *plan.Project:
 		if next = op.Project(c, n, next); len(n.OldKey) > 0 {
 			next = op.WatchRekey(c, n.OldKey, next)
@@ -119,13 +122,14 @@ func (t *task) connect(node plan.Node, next op.Operator) error {
 	default:
 		return fmt.Errorf("a plan cannot hold %T here", node)
 	}
-	return t.connect(node.Inputs()[0], next)
+	return t.connect(node.Inputs()[0], next, w)
 }
 
 // receive connects the port of the stage that ends in root.
-func (t *task) receive(root plan.Node, width int, next op.Operator) {
+func (t *task) receive(root plan.Node, width int, next op.Operator, w watchers) {
 	g := t.graph
 	port := len(g.Inputs) + slices.IndexFunc(g.stages, func(s *stage) bool { return s.Root == root })
+	next, t.watchers[port] = w.unwrap(next)
 	g.ports[port], t.receivers[port] = t.stage, newReceiver(width, next)
 }
 
@@ -171,10 +175,14 @@ func (t *task) head() Order {
 func (t *task) run(limit Order) (err error) {
 	defer func() { err = cmp.Or(t.context.Store.Release(), err) }()
 	t.written, t.full = 0, false
+	large := t.context.Store.Memory() > cachedState
 	for len(t.lanes) > 0 && t.lanes[0].head.before(limit) {
 		l := t.lanes[0]
 		if t.full = t.written > outputBudget && l.head != t.cause; t.full {
 			break
+		}
+		if l.foreseen--; l.foreseen <= 0 && large {
+			t.foresee(l)
 		}
 		t.cause, t.headers = l.head, l.record.Headers
 		if s := t.sources[l.port]; s != nil {
