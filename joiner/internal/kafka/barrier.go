@@ -19,8 +19,11 @@ type window struct {
 	overdue int64 // what was cleared some barriers ago
 }
 
-// roundSize is the most records that a round takes from one lane.
-const roundSize = 8192
+// laneShare returns the most records that a round takes from each of so many lanes.
+func laneShare(lanes int) int {
+	const roundSize, least, most = 1 << 16, 512, 8192
+	return min(max(roundSize/lanes, least), most)
+}
 
 // horizon is a place in the order of processing: by time, then by input.
 type horizon struct {
@@ -35,10 +38,10 @@ func (a horizon) before(b horizon) bool {
 // nextRound takes from the lanes the records that nothing can still precede. If there are
 // none, needsBarrier says whether a barrier would help, rather than a fetch.
 func nextRound(lanes []*lane) (batches []task.Batch, needsBarrier bool) {
-	limit := horizon{math.MaxInt64, math.MaxInt}
+	limit, share := horizon{math.MaxInt64, math.MaxInt}, laneShare(len(lanes))
 	needsBarrier = slices.ContainsFunc(lanes, func(l *lane) bool { return len(l.records) > 0 })
 	for _, l := range lanes {
-		count, time := l.reach(limit)
+		count, time := l.reach(limit, share)
 		switch bound := (horizon{time, l.input}); {
 		case !bound.before(limit):
 		case count < len(l.records) && l.records[count].Offset < l.end:
@@ -50,7 +53,7 @@ func nextRound(lanes []*lane) (batches []task.Batch, needsBarrier bool) {
 		}
 	}
 	for _, l := range lanes {
-		count, _ := l.reach(limit)
+		count, _ := l.reach(limit, share)
 		batches = l.take(batches, count)
 	}
 	return batches, needsBarrier
@@ -58,9 +61,9 @@ func nextRound(lanes []*lane) (batches []task.Batch, needsBarrier bool) {
 
 // reach counts the cleared records that are not after limit, and returns the latest of their times.
 // A record that has no time counts as time 0.
-func (l *lane) reach(limit horizon) (count int, time int64) {
+func (l *lane) reach(limit horizon, share int) (count int, time int64) {
 	time = -1
-	for count < min(len(l.records), roundSize) && l.records[count].Offset < l.cleared {
+	for count < min(len(l.records), share) && l.records[count].Offset < l.cleared {
 		next := max(time, l.records[count].Time, 0)
 		if limit.before(horizon{next, l.input}) {
 			break

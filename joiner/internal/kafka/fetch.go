@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 )
 
 // Queries send their own fetch requests, since kgo's consumer cannot be told which partitions
@@ -77,7 +79,7 @@ func fetch(ctx context.Context, client *kgo.Client, leader int32, positions []po
 	if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
 		return err
 	}
-	slab := recordSlabs.Get().(*recordSlab)
+	slab := recordSlabs.Get()
 	defer recordSlabs.Put(slab)
 	for _, t := range response.Topics {
 		for j := range t.Partitions {
@@ -125,17 +127,17 @@ func (c *cluster) scan(ctx context.Context, client *kgo.Client, topic string, pa
 }
 
 // recordSlab lends kgo the memory for decoded records, which would otherwise be most of the garbage.
-type recordSlab struct {
-	records      []kgo.Record
-	decompressor kgo.Decompressor
-}
+type recordSlab struct{ records []kgo.Record }
 
-var recordSlabs = sync.Pool{New: func() any { return &recordSlab{decompressor: kgo.DefaultDecompressor()} }}
+var (
+	recordSlabs  = make(task.Spares[recordSlab], 2)
+	decompressor = sync.OnceValue(func() kgo.Decompressor { return kgo.DefaultDecompressor() })
+)
 
 func (s *recordSlab) decode(at position, p *kmsg.FetchResponseTopicPartition) fetched {
 	partition, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
 		Topic: at.topic, Partition: at.partition, Offset: at.offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{s},
-	}, p, s.decompressor, nil)
+	}, p, decompressor(), nil)
 	result := fetched{records: partition.Records, next: next, end: p.LastStableOffset}
 	if partition.Err != nil && next == at.offset {
 		result.err = fmt.Errorf("%s[%d] at offset %d: %w", at.topic, at.partition, at.offset, partition.Err)

@@ -19,16 +19,16 @@ import (
 // lane is one partition of one input. Only the query's own goroutine touches it, but for scanner and arrived.
 type lane struct {
 	input    int
-	position               // the next to fetch
-	records  []task.Record // fetched and not yet processed
-	memory   []task.Record // the array that records is part of
-	needed   int64         // a round that is replayed needs all before this
-	window                 // which records may be processed
+	position                // the next to fetch
+	records  []task.Record  // fetched and not yet processed
+	memory   *[]task.Record // the array that records is part of
+	needed   int64          // a round that is replayed needs all before this
+	window                  // which records may be processed
 
 	// These belong to the fetch in flight, if there is one.
 	fetching bool
 	scanner  *task.Scanner
-	arrived  []task.Record
+	arrived  *[]task.Record
 }
 
 // next returns the offset of the first record that is not processed.
@@ -48,13 +48,41 @@ func (l *lane) take(batches []task.Batch, count int) []task.Batch {
 	return batches
 }
 
+var spareRecords = make(task.Spares[[]task.Record], 6)
+
+// giveBack empties an array first, since its records hold on to whole fetches.
+func giveBack(memory *[]task.Record) {
+	if memory != nil {
+		clear(*memory)
+		*memory = (*memory)[:0]
+		spareRecords.Put(memory)
+	}
+}
+
+// restock moves what has arrived behind the lane's records. No round may be using those.
+func (l *lane) restock() {
+	switch {
+	case len(l.records) == 0:
+		giveBack(l.memory)
+		l.memory, l.records = l.arrived, nil
+	case l.arrived != nil:
+		old := *l.memory
+		*l.memory = append(append(old[:0], l.records...), *l.arrived...)
+		clear(old[min(len(*l.memory), len(old)):])
+		giveBack(l.arrived)
+	}
+	if l.arrived != nil {
+		l.records, l.arrived = *l.memory, nil
+	}
+}
+
 // wants reports whether the lane runs low, by records or, roughly, by bytes.
-func (l *lane) wants() bool {
+func (l *lane) wants(share int) bool {
 	if len(l.records) == 0 || l.offset < l.needed {
 		return true
 	}
 	first := &l.records[0]
-	return len(l.records) < roundSize && len(l.records)*(len(first.Key)+len(first.Value)) < partitionFetchBytes
+	return len(l.records) < share && len(l.records)*(len(first.Key)+len(first.Value)) < partitionFetchBytes
 }
 
 // reader keeps a query's lanes filled, with at most one request in flight for each broker.
@@ -126,7 +154,7 @@ func (r *reader) request(ctx context.Context) error {
 			continue
 		}
 		p := plans[leader]
-		if l.wants() && !l.fetching {
+		if l.wants(laneShare(len(r.lanes))) && !l.fetching {
 			p.lanes, p.lags = append(p.lanes, l), p.lags || l.offset < l.seen
 		} else {
 			p.partial = true
@@ -163,7 +191,10 @@ func (r *reader) start(ctx context.Context, leader int32, lanes []*lane, wait ti
 		}
 		a.err = task.Guard(func() error {
 			return fetch(request, r.client, leader, positions, committed, wait, func(i int, f fetched) {
-				lanes[i].arrived = lanes[i].scanner.Scan(lanes[i].arrived, f.records)
+				if l := lanes[i]; len(f.records) > 0 {
+					l.arrived = spareRecords.Get()
+					*l.arrived = l.scanner.Scan(*l.arrived, f.records)
+				}
 				f.records = nil
 				a.results[i] = f
 			})
@@ -189,13 +220,7 @@ func (r *reader) absorb(ctx context.Context, a arrival) error {
 			failure = result.err
 		}
 		l.offset, l.seen = max(l.offset, result.next), max(l.seen, result.end, result.next)
-		if len(l.arrived) > 0 {
-			used := len(l.memory)
-			l.memory = append(append(l.memory[:0], l.records...), l.arrived...)
-			clear(l.memory[len(l.memory):max(used, len(l.memory))])
-			clear(l.arrived)
-			l.records, l.arrived = l.memory, l.arrived[:0]
-		}
+		l.restock()
 	}
 	if failure == nil {
 		r.failures = 0

@@ -66,9 +66,12 @@ func (rt *Runtime) newQuery(config QueryConfig) (q *Query, life context.Context)
 	return q, life
 }
 
+// requestBytes lets the broker work on one part of a round while the next is sent, and keeps kgo's buffers of one size.
+const requestBytes = 2 << 20
+
 // bulkProducer is the options of a client that writes a round at a time.
 func bulkProducer(more ...kgo.Opt) []kgo.Opt {
-	return append(more, kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), kgo.UnknownTopicRetries(30))
+	return append(more, kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), kgo.UnknownTopicRetries(30), kgo.BrokerMaxWriteBytes(requestBytes))
 }
 
 func (q *Query) prepare(ctx, life context.Context) error {
