@@ -155,5 +155,5 @@ func (c *Config) bindAddr(part Part, addr string) (string, error) {
 }
 
 func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+	return host == "127.0.0.1" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -72,12 +72,15 @@ func (e *Entry) QuotedText() []byte {
 type GUID [16]byte
 
 // String returns the GUID written as a UUID.
-func (g GUID) String() string {
-	b := hex.AppendEncode(make([]byte, 0, 36), g[:4])
+func (g GUID) String() string { return string(g.Append(make([]byte, 0, 36))) }
+
+// Append appends what String returns.
+func (g GUID) Append(b []byte) []byte {
+	b = hex.AppendEncode(b, g[:4])
 	for _, group := range [][]byte{g[4:6], g[6:8], g[8:10], g[10:]} {
 		b = hex.AppendEncode(append(b, '-'), group)
 	}
-	return string(b)
+	return b
 }
 
 // MarshalText implements encoding.TextMarshaler.

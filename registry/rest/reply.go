@@ -41,50 +41,56 @@ func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply
 }
 
 // encode is by hand, since nearly every request ends here.
-func (r *entryReply) encode(e *jx.Encoder) {
-	text := func(name, value string) { e.FieldStart(name); e.Str(value) }
-	number := func(name string, value int64) { e.FieldStart(name); e.Int64(value) }
-	nested := func(name string, value any) { e.FieldStart(name); e.Raw(registry.CompactJSON(value)) }
-	e.ObjStart()
+func (r *entryReply) encode(w *jx.Writer) {
+	text := func(s string) { w.Buf = append(w.Buf, s...) }
+	number := func(before string, n int64) { w.Buf = strconv.AppendInt(append(w.Buf, before...), n, 10) }
+	nested := func(before string, value any) {
+		w.Buf = append(append(w.Buf, before...), registry.CompactJSON(value)...)
+	}
+	text("{")
 	if r.Subject != "" {
-		text("subject", r.Subject)
+		text(`"subject":`)
+		w.Str(r.Subject)
+		text(",")
 	}
 	if r.Version != 0 {
-		number("version", int64(r.Version))
+		number(`"version":`, int64(r.Version))
+		text(",")
 	}
 	if !r.hideID {
-		number("id", int64(r.ID))
+		number(`"id":`, int64(r.ID))
+		text(",")
 	}
-	text("guid", r.GUID.String())
-	text("schemaType", r.Type)
+	text(`"guid":"`)
+	w.Buf = r.GUID.Append(w.Buf)
+	text(`","schemaType":`)
+	w.Str(r.Type)
 	if len(r.References) > 0 {
-		nested("references", r.References)
+		nested(`,"references":`, r.References)
 	}
 	if r.Metadata != nil {
-		nested("metadata", r.Metadata)
+		nested(`,"metadata":`, r.Metadata)
 	}
 	if r.RuleSet != nil {
-		nested("ruleSet", r.RuleSet)
+		nested(`,"ruleSet":`, r.RuleSet)
 	}
-	e.FieldStart("schema")
-	e.Raw(r.QuotedText())
+	text(`,"schema":`)
+	w.Raw(r.QuotedText())
 	if r.maxID != nil {
-		number("maxId", int64(*r.maxID))
+		number(`,"maxId":`, int64(*r.maxID))
 	}
 	if !r.isNew {
-		number("ts", r.Timestamp)
-		e.FieldStart("deleted")
-		e.Bool(r.Deleted)
+		number(`,"ts":`, r.Timestamp)
+		text(`,"deleted":`)
+		w.Bool(r.Deleted)
 	}
-	e.ObjEnd()
+	text("}")
 }
 
 // unchunkedBytes is the size up to which net/http works out a body's length by itself.
 const unchunkedBytes = 2048
 
 func (c *call) reply(status int, v any) {
-	e := jx.GetEncoder()
-	defer jx.PutEncoder(e)
 	var body []byte
 	switch v := v.(type) {
 	case nil:
@@ -93,8 +99,10 @@ func (c *call) reply(status int, v any) {
 	case schemaText:
 		body = []byte(v)
 	case *entryReply:
-		v.encode(e)
-		body = e.Bytes()
+		w := jx.GetWriter()
+		defer jx.PutWriter(w)
+		v.encode(w)
+		body = w.Buf
 	default:
 		body = registry.CompactJSON(v)
 	}
@@ -102,7 +110,9 @@ func (c *call) reply(status int, v any) {
 	if len(body) > unchunkedBytes {
 		c.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	}
-	c.WriteHeader(status)
+	if status != http.StatusOK {
+		c.WriteHeader(status)
+	}
 	_, _ = c.Write(body) // it fails only if the client has left
 }
 
