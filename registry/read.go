@@ -155,7 +155,12 @@ func (s *state) findID(id int, subject string) (*version, error) {
 }
 
 func (c *content) anyHolder() *version {
-	return c.holders[max(0, slices.IndexFunc(c.holders, Live.shows))]
+	for _, v := range c.holders {
+		if Live.shows(v) {
+			return v
+		}
+	}
+	return c.holders[0]
 }
 
 // Holders lists, for each subject that holds the schema that ByID finds, one version.

@@ -60,12 +60,8 @@ func (e *Entry) QuotedText() []byte {
 	if e.content == nil || e.content.Text != e.Text {
 		return CompactJSON(e.Text)
 	}
-	if quoted := e.content.quoted.Load(); quoted != nil {
-		return *quoted
-	}
-	quoted := CompactJSON(e.Text)
-	e.content.quoted.Store(&quoted)
-	return quoted
+	e.content.quote.Do(func() { e.content.quoted = slices.Clone(CompactJSON(e.Text)) }) // without the buffer's slack
+	return e.content.quoted
 }
 
 // GUID identifies a schema by its content, in any registry.

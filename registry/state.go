@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -40,7 +41,13 @@ type content struct {
 	context string
 	holders []*version
 	parsed  atomic.Pointer[format.Schema] // set and cleared by parsedCache
-	quoted  atomic.Pointer[[]byte]        // Text as a JSON string, once a reply has needed it
+
+	quote  sync.Once
+	quoted []byte // Text as a JSON string, once a reply has needed it
+
+	// Most have one holder. Here it costs a fetch no further cache miss, and the collector no further object.
+	first version
+	only  [1]*version
 }
 
 type subject struct {
@@ -156,7 +163,13 @@ func (s *state) addVersion(name subjectName, number int, c *content) *version {
 		s.subjects[name] = sub
 		s.sorted.Store(nil)
 	}
-	v := &version{content: c, subject: sub, number: number, textHash: s.hash(c.Text)}
+	v := &c.first
+	if v.content == nil {
+		c.holders = c.only[:0]
+	} else {
+		v = new(version)
+	}
+	v.content, v.subject, v.number, v.textHash = c, sub, number, s.hash(c.Text)
 	i, _ := sub.search(number)
 	sub.versions = slices.Insert(sub.versions, i, v)
 	c.holders = append(c.holders, v)
