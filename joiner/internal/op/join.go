@@ -7,11 +7,12 @@ import (
 )
 
 // Join returns the two inputs of a plan.Join. For a foreign-key join, left takes what Subscribe gives.
-func Join(c *Context, n *plan.Join, next Operator) (left, right Operator) {
+// A side's guard, if it is not nil, has that side's keys, and keeps its rows.
+func Join(c *Context, n *plan.Join, leftGuard, rightGuard *Newest, next Operator) (left, right Operator) {
 	j := &join{Context: c, plan: n, name: c.Name("join"), out: make(row.Row, n.Width()), next: next}
 	split := n.KeyWidth() + n.Left.Width()
-	j.left = side{name: j.name + "-left", row: j.out[n.KeyWidth():split], key: n.LeftKey, keep: n.KeepLeft}
-	j.right = side{name: j.name + "-right", row: j.out[split:], key: n.RightKey, keep: n.KeepRight}
+	j.left = side{name: j.name + "-left", row: j.out[n.KeyWidth():split], key: n.LeftKey, keep: n.KeepLeft, guard: leftGuard}
+	j.right = side{name: j.name + "-right", row: j.out[split:], key: n.RightKey, keep: n.KeepRight, guard: rightGuard}
 	switch n.Kind {
 	case plan.StreamStream:
 		return windowJoin(j)
@@ -37,10 +38,11 @@ type join struct {
 }
 
 type side struct {
-	name string
-	row  row.Row // this side's slots in the result
-	key  int
-	keep bool // its unmatched rows are padded
+	name  string
+	row   row.Row // this side's slots in the result
+	key   int
+	keep  bool // its unmatched rows are padded
+	guard *Newest
 }
 
 // take copies an event into the result, and returns its state key.
@@ -56,7 +58,7 @@ func (j *join) keyOf(s *side, e *Event) []byte {
 }
 
 // save applies a table's event to its rows, and reports whether the key had one.
-func (j *join) save(rows *state.Table, key []byte, e *Event) (existed bool) {
+func (j *join) save(rows Rows, key []byte, e *Event) (existed bool) {
 	if e.Change == Delete {
 		return rows.Delete(key)
 	}
@@ -65,7 +67,7 @@ func (j *join) save(rows *state.Table, key []byte, e *Event) (existed bool) {
 }
 
 // load fills a side from its rows, or pads it.
-func (j *join) load(s *side, rows *state.Table, key []byte) (time int64, found bool, err error) {
+func (j *join) load(s *side, rows Rows, key []byte) (time int64, found bool, err error) {
 	stored, found := rows.Get(key)
 	if !found {
 		clear(s.row)
@@ -101,7 +103,7 @@ func (j *join) unusable(own, other *side, e *Event) (bool, error) {
 // lookupJoin joins each stream event to the table's current row. Table updates emit
 // nothing: they only change what later events find.
 func lookupJoin(j *join) (stream, table Operator) {
-	rows := j.Store.Table(j.right.name)
+	rows := j.rows(j.right.guard, j.right.name)
 	stream = keyedIn(func(e *Event) error {
 		if done, err := j.unusable(&j.left, &j.right, e); done {
 			return err
@@ -122,7 +124,7 @@ func lookupJoin(j *join) (stream, table Operator) {
 // tableJoin joins two tables on their primary keys. A change on either side revises the result.
 func tableJoin(j *join) (left, right Operator) {
 	input := func(own, other *side) Operator {
-		ownRows, otherRows := j.Store.Table(own.name), j.Store.Table(other.name)
+		ownRows, otherRows := j.rows(own.guard, own.name), j.rows(other.guard, other.name)
 		return keyedIn(func(e *Event) error {
 			key := j.take(own, e)
 			existed := j.save(ownRows, key, e)

@@ -10,8 +10,8 @@ import (
 // Subscribe returns the first half of a foreign-key join, which runs on the left table's
 // partitions. It remembers each row's foreign key, and gives events that must go on to the
 // partition of the foreign key in their LeftKey slot.
-func Subscribe(c *Context, n *plan.Join, next Operator) Operator {
-	foreignKeys := c.Store.Table(c.Name("foreign-keys"))
+func Subscribe(c *Context, n *plan.Join, guard *Newest, next Operator) Operator {
+	foreignKeys := c.rows(guard, c.Name("foreign-keys"))
 	old := make(row.Row, n.Left.Width())
 	var key, foreignKey []byte
 	var leave Event
@@ -46,7 +46,7 @@ func Subscribe(c *Context, n *plan.Join, next Operator) Operator {
 // foreignKeyJoin is the second half, on the right table's partitions. It keeps each left row
 // under its foreign key, so that a change of the right row can revise all their results.
 func foreignKeyJoin(j *join) (left, right Operator) {
-	rightRows, referrers := j.Store.Table(j.right.name), j.Store.Index(j.left.name)
+	rightRows, referrers := j.rows(j.right.guard, j.right.name), j.Store.Index(j.left.name)
 	var primaryKey []byte
 	emit := func(change Change, time int64) error {
 		for i, slot := range j.plan.PrimaryKey {

@@ -39,7 +39,7 @@ type Stateful struct {
 }
 
 // keyedIn returns an operator that looks up each event's key in these tables.
-func keyedIn(push Func, tables ...*state.Table) Operator {
+func keyedIn(push Func, tables ...Rows) Operator {
 	return Stateful{push, func(key []byte, _ int64) {
 		for _, table := range tables {
 			table.Expect(key)

@@ -27,6 +27,7 @@ type task struct {
 	sources   []*source
 	receivers []*receiver
 	watchers  []watchers
+	guards    map[*plan.Source]*op.Newest
 	lanes     lanes
 	scout     lane // runs ahead of one of them
 
@@ -48,7 +49,7 @@ const outputBudget = 8 << 20
 
 func newTask(g *Graph, s *stage, partition int32, store *state.Store) (*task, error) {
 	t := &task{
-		graph: g, stage: s, partition: partition,
+		graph: g, stage: s, partition: partition, guards: map[*plan.Source]*op.Newest{},
 		sources: make([]*source, len(g.ports)), receivers: make([]*receiver, len(g.ports)), watchers: make([]watchers, len(g.ports)),
 	}
 	t.context = op.NewContext(store, t.report)
@@ -72,7 +73,7 @@ func (t *task) newOutput() (plan.Node, op.Operator, error) {
 	}
 	if n, ok := t.stage.Root.(*plan.Join); ok {
 		t.exchange, err = newExchange(t, []int{n.LeftKey}, n.Placement)
-		return n.Left, op.Subscribe(t.context, n, t.exchange), err
+		return n.Left, op.Subscribe(t.context, n, t.guardOf(n.Left), t.exchange), err
 	}
 	n := t.stage.Root.(*plan.Repartition)
 	t.exchange, err = newExchange(t, n.Key, n.Placement)
@@ -99,11 +100,12 @@ func (t *task) connect(node plan.Node, next op.Operator, w watchers) error {
 		t.receive(n, n.Width(), next, w)
 		return nil
 	case *plan.Join:
-		left, right := op.Join(c, n, next)
 		if n.Kind == plan.ForeignKey {
+			left, right := op.Join(c, n, nil, t.guardOf(n.Right), next)
 			t.receive(n, n.Left.Width(), left, nil)
 			return t.connect(n.Right, right, nil)
 		}
+		left, right := op.Join(c, n, t.guardOf(n.Left), t.guardOf(n.Right), next)
 		return errors.Join(t.connect(n.Left, left, w), t.connect(n.Right, right, w))
 	case *plan.Project:
 		if next = op.Project(c, n, next); len(n.OldKey) > 0 {
@@ -134,10 +136,26 @@ func (t *task) receive(root plan.Node, width int, next op.Operator, w watchers) 
 }
 
 func (t *task) newest(table *plan.Source, key []int, next op.Operator) op.Operator {
-	if t.graph.partitions(table.Partitions) == 1 {
-		return next
+	if guard := t.guard(table); guard != nil {
+		return guard.Guard(key, next)
 	}
-	return op.Newest(t.context, key, func() int32 { return t.cause.Partition }, next)
+	return next
+}
+
+// guard returns a table's guard in this task, or nil if it has one partition.
+func (t *task) guard(table *plan.Source) *op.Newest {
+	if t.guards[table] == nil && t.graph.partitions(table.Partitions) > 1 {
+		t.guards[table] = op.NewNewest(t.context, func() int32 { return t.cause.Partition })
+	}
+	return t.guards[table]
+}
+
+// guardOf returns the guard that each row of a join's input has just passed under the same key, if there is one.
+func (t *task) guardOf(input plan.Node) *op.Newest {
+	if table := tableBehind(input); table != nil && table.Detour && table.Window.Kind == plan.Unwindowed {
+		return t.guard(table)
+	}
+	return nil
 }
 
 // tableBehind returns the table source whose rows a node passes on one for one, if any.
