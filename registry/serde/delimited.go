@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/storage/row"
@@ -115,5 +116,5 @@ func (w *delimitedWriter) needsQuotes(field []byte, first bool) bool {
 	c := field[0]
 	alphanumeric := '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z'
 	return first && !alphanumeric || c <= '#' || field[len(field)-1] <= ' ' ||
-		bytes.ContainsAny(field, "\"\r\n") || bytes.Contains(field, w.delimiter)
+		slices.ContainsFunc(field, func(c byte) bool { return c == '"' || c == '\r' || c == '\n' }) || bytes.Contains(field, w.delimiter)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,11 @@ import (
 type file struct {
 	db       *bbolt.DB
 	lastPart part
+
+	// Runs share a transaction until it is full, since each costs two syncs.
+	tx     *bbolt.Tx
+	txSize int
+	values []byte // what it has been given, which bbolt does not copy
 }
 
 type part uint64
@@ -27,7 +33,7 @@ func (p part) name() []byte { return binary.BigEndian.AppendUint64([]byte(partPr
 const manifestBucket, manifestKey = "state", "manifest"
 
 // writeSize bounds a transaction, all of which bbolt holds in memory.
-const writeSize = 16 << 20
+const writeSize = 12 << 20
 
 // onDisk is where a table is in the file.
 type onDisk struct {
@@ -52,14 +58,27 @@ func (f *file) newPart() part {
 	return f.lastPart
 }
 
-func (f *file) update(p part, write func(*bbolt.Bucket) error) error {
-	return f.db.Update(func(tx *bbolt.Tx) error {
-		bucket, err := appendTo(tx, p)
-		if err != nil {
-			return err
+// writing returns a part's bucket in the open transaction.
+func (f *file) writing(p part) (bucket *bbolt.Bucket, err error) {
+	if f.tx == nil {
+		if f.tx, err = f.db.Begin(true); err != nil {
+			return nil, err
 		}
-		return write(bucket)
-	})
+	}
+	return appendTo(f.tx, p)
+}
+
+// endWrite commits the open transaction, if there is one; or, given an error, drops it.
+func (f *file) endWrite(err error) error {
+	tx := f.tx
+	f.tx, f.txSize, f.values = nil, 0, f.values[:0]
+	switch {
+	case tx == nil:
+		return err
+	case err != nil:
+		return errors.Join(err, tx.Rollback())
+	}
+	return tx.Commit()
 }
 
 func appendTo(tx *bbolt.Tx, p part) (*bbolt.Bucket, error) {
@@ -154,22 +173,14 @@ type journalEntry struct {
 // one, which must have been saved. It moves the largest tables out of memory, until at most keep bytes are left there.
 func (s *State) Checkpoint(changes []Chunk, keep int) (*Checkpoint, error) {
 	tables := slices.SortedFunc(s.tables, func(a, b *Table) int { return cmp.Compare(b.memory(), a.memory()) })
-	rewritten := map[*Table]bool{}
-	excess := s.Memory() - keep
+	rewritten, err := s.file.spill(tables, s.Memory()-keep)
 	for _, t := range tables {
-		var err error
-		switch {
-		case excess > 0 && t.used > 0:
-			excess -= t.memory()
-			err = t.spill()
-		case t.disk.journalSize > 2*t.arena.bytes+chunkSize:
-			err = t.rewriteJournal()
-		default:
-			continue
+		if err == nil && t.disk.journalSize > 2*t.arena.bytes+chunkSize {
+			rewritten[t], err = true, t.rewriteJournal()
 		}
-		if rewritten[t] = true; err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	c := &Checkpoint{db: s.file.db}
 	for _, chunk := range changes {

@@ -127,38 +127,63 @@ func mergeRuns(tx *bbolt.Tx, runs []*run, from []byte) iter.Seq[runEntry] {
 func (t *Table) writeRun(keys, level int, entries func(tx *bbolt.Tx, from []byte) iter.Seq[runEntry]) (*run, error) {
 	f := t.store.state.file
 	r := &run{Part: f.newPart(), Level: level, filter: newFilter(keys)}
-	var from, values []byte
-	for more := true; more; {
-		err := f.update(r.Part, func(bucket *bbolt.Bucket) error {
-			more, values = false, values[:0]
-			size := 0
-			for e := range entries(bucket.Tx(), from) {
-				key := runKey(e.key)
-				if more = size > writeSize; more {
-					from = bytes.Clone(key)
-					break
-				}
-				start := len(values)
-				values = e.appendValue(values)
-				if err := bucket.Put(key, values[start:]); err != nil {
-					return err
-				}
-				r.filter.add(t.hash(e.key))
-				r.Keys, size = r.Keys+1, size+nodeCost+len(key)+len(values)-start
-			}
-			return nil
-		})
+	for from := []byte(nil); ; {
+		bucket, err := f.writing(r.Part)
 		if err != nil {
 			return nil, err
 		}
+		rest := entries(bucket.Tx(), from)
+		from = nil
+		for e := range rest {
+			key := runKey(e.key)
+			if f.txSize > writeSize {
+				from = bytes.Clone(key)
+				break
+			}
+			start := len(f.values)
+			f.values = e.appendValue(f.values)
+			if err := bucket.Put(key, f.values[start:]); err != nil {
+				return nil, err
+			}
+			r.filter.add(t.hash(e.key))
+			r.Keys, f.txSize = r.Keys+1, f.txSize+nodeCost+len(key)+len(f.values)-start
+		}
+		if from == nil {
+			return r, nil
+		}
+		if err := f.endWrite(nil); err != nil {
+			return nil, err
+		}
 	}
-	return r, nil
 }
 
 // nodeCost is about what bbolt holds in memory for each key of a transaction.
 const nodeCost = 128
 
-// spill writes the table's memory as a new run, and merges the newest runs while enough are of one level.
+// spill moves the first tables out of memory, until so many bytes have gone, and returns them.
+func (f *file) spill(tables []*Table, bytes int) (spilled map[*Table]bool, err error) {
+	defer func() {
+		if f.tx != nil { // after a panic; left open, it would keep the file from closing
+			_ = f.tx.Rollback()
+		}
+	}()
+	spilled = map[*Table]bool{}
+	for _, t := range tables {
+		if err == nil && bytes > 0 && t.used > 0 {
+			bytes -= t.memory()
+			spilled[t], err = true, t.spill()
+		}
+	}
+	err = f.endWrite(err)
+	for t := range spilled {
+		if err == nil {
+			err = f.endWrite(t.mergeLevels())
+		}
+	}
+	return spilled, err
+}
+
+// spill writes the table's memory as a new run.
 func (t *Table) spill() error {
 	type sortable struct {
 		prefix uint64
@@ -193,7 +218,16 @@ func (t *Table) spill() error {
 	}
 	t.reset(0)
 	t.disk = onDisk{runs: append(t.disk.runs, r)}
+	return nil
+}
+
+// mergeLevels merges the newest runs while enough are of one level.
+func (t *Table) mergeLevels() (err error) {
+	r := t.disk.runs[len(t.disk.runs)-1]
 	for first := len(t.disk.runs) - runsPerLevel; first >= 0 && t.disk.runs[first].Level == r.Level; first = len(t.disk.runs) - runsPerLevel {
+		if err := t.store.state.file.endWrite(nil); err != nil {
+			return err
+		}
 		if r, err = t.merge(t.disk.runs[first:], first == 0); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ const smallestSpill = 256 << 10
 const scratchFolder = "scratch"
 
 // share notes a query's memory, and returns how much of it may stay. When the total is over the
-// budget, the largest query gives up half. The budget is halved, since Go lets its heap double.
+// budget, the largest query gives up half.
 func (rt *Runtime) share(q *Query, memory int) (keep int) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
@@ -32,8 +32,8 @@ func (rt *Runtime) share(q *Query, memory int) (keep int) {
 		}
 	}
 	switch {
-	case total <= rt.config.StateMemory/2 || memory < smallestSpill && largest == q:
-	case largest == q, memory > max(rt.config.StateMemory/8, smallestSpill) && total > rt.config.StateMemory/4*3: // the largest may be waiting for its client
+	case total <= rt.config.StateMemory || memory < smallestSpill && largest == q:
+	case largest == q, memory > max(rt.config.StateMemory/4, smallestSpill) && total > rt.config.StateMemory/4*5: // the largest may be waiting for its client
 		return memory / 2
 	default:
 		largest.nudge()

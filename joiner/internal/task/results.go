@@ -3,6 +3,7 @@ package task
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
@@ -90,7 +91,11 @@ func (r *results) Push(e *op.Event) error {
 
 // encode writes at the end of the buffer, and returns the size of that, or null.
 func (r *results) encode(encoder serde.Encoder, values row.Row) (int32, error) {
+	const room = 1024
 	start := len(r.out.bytes)
+	if start > room && cap(r.out.bytes)-start < room { // append would grow it a quarter at a time
+		r.out.bytes = slices.Grow(r.out.bytes, start)
+	}
 	bytes, isNull, err := r.task.graph.encode(encoder, r.out.bytes, values)
 	if isNull || err != nil {
 		return null, err

@@ -75,11 +75,14 @@ func trim(text []byte) []byte {
 // valueReader reads the values of one type. Each has a scanner of its own, which first
 // cuts a container into the texts of its members.
 type valueReader struct {
-	t       row.Type
-	scanner jx.Decoder
-	elem    *valueReader   // ARRAY, MAP
-	fields  []*valueReader // STRUCT
-	members *members       // STRUCT
+	t        row.Type
+	scanner  jx.Decoder
+	elem     *valueReader   // ARRAY, MAP
+	fields   []*valueReader // STRUCT
+	members  *members       // STRUCT
+	items    []row.Value    // of the ARRAY or MAP in hand
+	unused   []row.Value    // see allot
+	allotted int
 }
 
 func newValueReader(t row.Type) *valueReader {
@@ -119,7 +122,7 @@ func (r *valueReader) read(text []byte, build bool) (row.Value, error) {
 	case first == '{' && kind == row.Struct && !build:
 		return row.Value{}, r.readFields(nil, nil, text)
 	case first == '{' && kind == row.Struct:
-		fields := make(row.Row, len(r.fields))
+		fields := r.allot(len(r.fields))
 		return row.NewStruct(fields), r.readFields(fields, nil, text)
 	}
 	return row.Value{}, format.Mismatch(Describe(text), r.t)
@@ -160,7 +163,7 @@ func (r *valueReader) readNumber(text []byte) (row.Value, error) {
 
 // readItems reads an ARRAY or a MAP.
 func (r *valueReader) readItems(text []byte, build bool) (row.Value, error) {
-	var items []row.Value
+	items := r.items[:0]
 	var failure error
 	index := 0
 	item := func(d *jx.Decoder, key []byte) error {
@@ -186,10 +189,31 @@ func (r *valueReader) readItems(text []byte, build bool) (row.Value, error) {
 	r.scanner.ResetBytes(text)
 	if r.t.Kind == row.Map {
 		_ = r.scanner.ObjBytes(item)
-		return row.NewMap(format.DistinctKeys(items)), failure
+	} else {
+		_ = r.scanner.Arr(func(d *jx.Decoder) error { return item(d, nil) })
 	}
-	_ = r.scanner.Arr(func(d *jx.Decoder) error { return item(d, nil) })
-	return row.NewArray(items), failure
+	kept := append(r.allot(len(items))[:0], items...)
+	if clear(items); cap(items) <= allotment {
+		r.items = items
+	}
+	if r.t.Kind == row.Map {
+		return row.NewMap(format.DistinctKeys(kept)), failure
+	}
+	return row.NewArray(kept), failure
+}
+
+// allotment is the most values that small containers share one allocation for.
+const allotment = 256
+
+// allot returns room for a container's items. Allocations grow, so that reading one record costs little.
+func (r *valueReader) allot(count int) []row.Value {
+	if count > len(r.unused) {
+		r.allotted = min(r.allotted+count, allotment)
+		r.unused = make([]row.Value, max(count, r.allotted))
+	}
+	room := r.unused[:count:count]
+	r.unused = r.unused[count:]
+	return room
 }
 
 // readFields puts field i in dst[slots[i]], or with no slots in dst[i], or with no dst nowhere.
