@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
 )
 
 // Latest stands for the highest live version of a subject.
@@ -58,10 +60,14 @@ type Entry struct {
 // text it is worked out once, since it is most of what clients fetch.
 func (e *Entry) QuotedText() []byte {
 	if e.content == nil || e.content.Text != e.Text {
-		return CompactJSON(e.Text)
+		return quoted(e.Text)
 	}
-	e.content.quote.Do(func() { e.content.quoted = slices.Clone(CompactJSON(e.Text)) }) // without the buffer's slack
+	e.content.quote.Do(func() { e.content.quoted = quoted(e.Text) })
 	return e.content.quoted
+}
+
+func quoted(text string) []byte {
+	return jsonrow.AppendString(make([]byte, 0, len(text)+strings.Count(text, `"`)+2), text)
 }
 
 // GUID identifies a schema by its content, in any registry.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -111,12 +112,25 @@ func withListener(ctx context.Context, program string, use func(address string) 
 	return p.check()
 }
 
+// withBareHandler runs the handler from a copy of this program. From the same file, it would share its
+// code with the client in the processor's caches, as no real server does.
 func withBareHandler(ctx context.Context, reply []byte, use func(address string) error) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	return withListener(ctx, self, use, func(address string) []string { return []string{"-bare", address, string(reply)} })
+	program, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	_, err = inFolder(func(folder string) (m measurement, err error) {
+		bare := filepath.Join(folder, filepath.Base(self))
+		if err := os.WriteFile(bare, program, 0o700); err != nil {
+			return m, err
+		}
+		return m, withListener(ctx, bare, use, func(address string) []string { return []string{"-bare", address, string(reply)} })
+	})
+	return err
 }
 
 // serveBare is the peer of the registry: it answers every request with the same bytes.

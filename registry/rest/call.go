@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/julienschmidt/httprouter"
 
@@ -27,8 +28,12 @@ type call struct {
 	context   string // from a /contexts/{context} prefix
 	params    httprouter.Params
 	query     url.Values
-	text      []byte // the body, once it has been read
+	text      []byte     // the body, once it has been read
+	entry     entryReply // the reply, if it is one entry
 }
+
+// calls spares each request its largest allocation, which costs most when the heap is large.
+var calls = sync.Pool{New: func() any { return new(call) }}
 
 // replyType returns the best of our media types that accept allows, or "".
 func replyType(accept string) string {

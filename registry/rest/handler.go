@@ -105,7 +105,12 @@ func (h *handler) clusterID(*call) (any, error) {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{ResponseWriter: w, request: r, replyType: replyType(r.Header.Get("Accept"))}
+	c := calls.Get().(*call)
+	c.ResponseWriter, c.request, c.replyType = w, r, replyType(r.Header.Get("Accept"))
+	defer func() {
+		*c = call{}
+		calls.Put(c)
+	}()
 	if c.replyType == "" {
 		c.replyType = mediaV1
 		c.fail(statusError(http.StatusNotAcceptable, "Accept %s or %s.", mediaV1, mediaJSON))

@@ -29,7 +29,8 @@ func (h *handler) present(c *call, entry registry.Entry, err error) (*entryReply
 	if err != nil {
 		return nil, err
 	}
-	reply := &entryReply{Entry: entry}
+	c.entry = entryReply{Entry: entry}
+	reply := &c.entry
 	if c.query.Get("referenceFormat") == "qualified" {
 		reply.References = slices.Clone(reply.References)
 		for i, ref := range reply.References {

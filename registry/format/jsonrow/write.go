@@ -119,8 +119,10 @@ func AppendString(dst []byte, s string) []byte {
 			continue
 		}
 		dst, start = append(dst, s[start:i]...), i+1
-		if short := strings.IndexByte("\"\\\b\t\n\f\r", c); short >= 0 {
-			dst = append(dst, '\\', `"\btnfr`[short])
+		if c >= ' ' {
+			dst = append(dst, '\\', c)
+		} else if short := strings.IndexByte("\b\t\n\f\r", c); short >= 0 {
+			dst = append(dst, '\\', "btnfr"[short])
 		} else {
 			dst = fmt.Appendf(dst, `\u%04X`, c)
 		}
