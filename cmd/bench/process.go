@@ -45,9 +45,11 @@ func (p *process) check() error {
 }
 
 // peakMemory returns the most resident bytes so far, or 0 on a system without /proc.
-func (p *process) peakMemory() int64 {
+func (p *process) peakMemory() int64 { return p.memory("VmHWM") }
+
+func (p *process) memory(field string) int64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
+	match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
 	if match == nil {
 		return 0
 	}

@@ -133,7 +133,8 @@ func watchIdle(ctx context.Context, o options, out io.Writer) error {
 		time.Sleep(time.Second)
 		before := s.cpuTime()
 		time.Sleep(span)
-		fmt.Fprintf(out, "%.2f%% of a core, and %d MB at the peak, with ten joins\n", 100*(s.cpuTime()-before).Seconds()/span.Seconds(), s.peakMemory()/1e6)
+		fmt.Fprintf(out, "%.2f%% of a core, and %d MB (%d at the peak), with ten joins\n",
+			100*(s.cpuTime()-before).Seconds()/span.Seconds(), s.memory("VmRSS")/1e6, s.peakMemory()/1e6)
 		return nil
 	})
 }

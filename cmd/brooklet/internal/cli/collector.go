@@ -39,6 +39,23 @@ func paceCollector() {
 		await()
 	}
 	await()
+	go releaseWhenIdle()
+}
+
+// releaseWhenIdle gives the garbage of a burst of work back to the system, which Go does only after minutes.
+func releaseWhenIdle() {
+	const interval, idleBytes, burstBytes = 3 * time.Second, 1 << 20, 16 << 20
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var released, before uint64
+	for range time.Tick(interval) {
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		if now-before < idleBytes && now-released > burstBytes {
+			debug.FreeOSMemory()
+			released = now
+		}
+		before = now
+	}
 }
 
 func garbagePercent(live, objects uint64, busy bool) int {
