@@ -29,7 +29,7 @@ import (
 )
 
 var (
-	faultCount   = flag.Int("faults", 0, "the number of faults that the instances must survive; 0 skips that test")
+	faultCount   = flag.Int("faults", 5, "the number of faults that the instances must survive")
 	faultSeed    = flag.Uint64("fault-seed", 1, "the seed of those faults, and of the records")
 	faultBrokers = flag.Int("fault-brokers", 1, "the number of Kafka brokers under those faults")
 )
@@ -208,9 +208,6 @@ func withFinalSums(results []joinmodel.Result) []joinmodel.Result {
 }
 
 func TestResultsStandOnceThroughFaults(t *testing.T) {
-	if *faultCount == 0 {
-		t.Skip("only with -faults N: it sometimes meets the stall that docs/scaling.md describes")
-	}
 	o := &ordeal{T: t, random: rand.New(rand.NewPCG(*faultSeed, 0)), kafka: testenv.StartCluster(t, testenv.ClusterOptions{Brokers: *faultBrokers})}
 	var err error
 	o.log, err = os.Create(filepath.Join(t.TempDir(), "instances.log"))
