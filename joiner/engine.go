@@ -155,6 +155,11 @@ func New(config Config) (*Engine, error) {
 
 // Close stops every query and waits for them. Topics and schemas stay.
 func (e *Engine) Close() {
+	e.log.finish()
+	e.stop()
+}
+
+func (e *Engine) stop() {
 	e.closeOnce.Do(func() {
 		e.mu.Lock()
 		e.cancel() // under mu, so that spawn starts nothing afterwards

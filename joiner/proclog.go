@@ -211,6 +211,16 @@ func (l *processingLog) flush(ctx context.Context) error {
 	}
 }
 
+// finish gives the last entries a moment to reach a topic that outlives the engine.
+func (l *processingLog) finish() {
+	if l.engine.config.Embedded && l.engine.config.Dir == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = l.flush(ctx) // stopping matters more
+}
+
 // feeds reports whether a topic is the log's, or is filled from it.
 func (l *processingLog) feeds(topic string) bool {
 	return slices.Contains(l.engine.state.Load().downstream(l.topic), topic)

@@ -27,6 +27,16 @@ func TestBadRecordsReachTheProcessingLog(t *testing.T) {
 	equal(t, h.Queries()[0].Counts, joiner.Counts{Read: 2, Written: 1, Dropped: 1, Failed: 1})
 }
 
+func TestTheLastEntriesOutliveTheEngine(t *testing.T) {
+	h := newStoredHarness(t)
+	h.exec(orders + "CREATE STREAM copy AS SELECT * FROM orders;")
+	h.produce("orders", &kgo.Record{Value: []byte("!")})
+	h.settle()
+	h.Close()
+	h.reopen()
+	h.wantRows("SELECT logger FROM ksql_processing_log;", "processing.CSAS_COPY_0")
+}
+
 func TestTheProcessingLogDoesNotFeedItself(t *testing.T) {
 	h := newHarness(t)
 	h.exec(orders + `CREATE STREAM copy AS SELECT * FROM orders;

@@ -52,7 +52,7 @@ func (e *Engine) AdvanceTime(ctx context.Context, to time.Time) error {
 // Crash is Close without the queries' last commits: what they leave is what kill -9 would.
 func (e *Engine) Crash() {
 	e.runtime.Abort()
-	e.Close()
+	e.stop()
 }
 
 // CatchUp returns once a push query has processed everything acknowledged so far. Its rows must be read meanwhile.

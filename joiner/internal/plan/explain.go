@@ -7,6 +7,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/storage/lists"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // Repartitions reports whether the plan moves rows to a new key through a topic.
@@ -18,7 +19,7 @@ func (q *Query) Repartitions() bool {
 func (q *Query) Explain() string {
 	e := explainer{Query: q, stages: q.Stages()}
 	for i, stage := range e.stages {
-		fmt.Fprintf(&e.text, "Stage %d, on %s\n", i+1, counted(stage.Partitions, "partition"))
+		fmt.Fprintf(&e.text, "Stage %d, on %s\n", i+1, words.Count(stage.Partitions, "partition"))
 		switch root := stage.Root.(type) {
 		case *Repartition:
 			e.steps(root.Input, 1)
@@ -160,11 +161,4 @@ func describeAggregate(n *Aggregate, names []string) string {
 		text += ", once for each closed window"
 	}
 	return text
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

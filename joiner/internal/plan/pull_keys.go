@@ -6,6 +6,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/storage/row"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // maxExpansion bounds the conditions, and the key values, that a WHERE is expanded to. Past it, the table is scanned.
@@ -206,5 +207,5 @@ func (t *TablePull) Explain() string {
 	if t.Scan {
 		return "Scan all the current rows of table " + t.Table.Name + "\n"
 	}
-	return "Look up " + counted(len(t.Keys), "key") + " in the current rows of table " + t.Table.Name + "\n"
+	return "Look up " + words.Count(len(t.Keys), "key") + " in the current rows of table " + t.Table.Name + "\n"
 }

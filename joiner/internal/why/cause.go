@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // verdict is why a record gave no row, or a padded one.
@@ -52,15 +53,15 @@ func (r *replay) judge(record *record) (outcome string, v verdict) {
 	case in.Table && record.Value == nil:
 		return Stored, verdict{message: "it deletes its key's row"}
 	case in.lookedUp:
-		return Stored, verdict{message: fmt.Sprintf("it became its key's row, and is part of %s", counted(record.rowCount, "result"))}
+		return Stored, verdict{message: fmt.Sprintf("it became its key's row, and is part of %s", words.Count(record.rowCount, "result"))}
 	case record.rejected != "" && (in.Table || record.rowCount == 0):
 		return Dropped, because(Filtered, nil, "WHERE %s is not true of its row", record.rejected)
 	case len(r.joins) == 0:
-		return Passed, verdict{message: "it gave " + counted(record.rowCount, "row")}
+		return Passed, verdict{message: "it gave " + words.Count(record.rowCount, "row")}
 	case len(record.met) == 0:
 		return Stored, verdict{message: "a newer row of its key stands in its place"}
 	}
-	return Matched, verdict{message: fmt.Sprintf("it met %s, and gave %s", record.met[0].place(), counted(record.rowCount, "row"))}
+	return Matched, verdict{message: fmt.Sprintf("it met %s, and gave %s", record.met[0].place(), words.Count(record.rowCount, "row"))}
 }
 
 // unmatchedAt returns a record's row that found no partner in a join, if none of its rows did.

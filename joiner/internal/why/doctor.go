@@ -11,6 +11,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // Doctor foresees what ksqlDB would make of topics and queries. It only reads: what the
@@ -165,7 +166,7 @@ func findingsOf(report Report, partial bool) (findings []Finding) {
 		if cause.Cause != Filtered && !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Cause == cause.Cause }) {
 			findings = append(findings, Finding{
 				Cause: cause.Cause, Subject: report.Query, Problem: isProblem(example, matched == 0 && !partial),
-				Message: fmt.Sprintf("%s of %s, such as %s: %s", counted(cause.Count, "record"), cause.Input, example.Place, example.Message),
+				Message: fmt.Sprintf("%s of %s, such as %s: %s", words.Count(cause.Count, "record"), cause.Input, example.Place, example.Message),
 			})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // pair is two topics, as they would be if left's records looked up right's keys.
@@ -157,7 +158,7 @@ func (p *pair) findings() []Finding {
 	}
 	if p.left.partitions != p.right.partitions {
 		problem("partition-count", "%s has %s and %s has %d, so ksqlDB refuses to join them, except by a foreign key; copy one with CREATE … WITH (PARTITIONS=…) AS SELECT",
-			p.left.Name, counted(p.left.partitions, "partition"), p.right.Name, p.right.partitions)
+			p.left.Name, words.Count(p.left.partitions, "partition"), p.right.Name, p.right.partitions)
 	}
 	if !p.related() && p.lookups > 0 && len(p.rights) > 0 && !p.partial {
 		problem(NoSuchKey, "no key of %s is a key of %s; if they are joined on an expression, examine the SQL with -f", p.left.Name, p.right.Name)
@@ -168,13 +169,13 @@ func (p *pair) findings() []Finding {
 			topics = append(topics, p.left.placed())
 		}
 		problem(MisplacedKey, "ksqlDB would lose the rows of %s, with no error: key %s is in %s[%d], and would be looked up in another partition for %s. %s",
-			counted(p.found-p.together, "record"), quoted(p.right.speller.guess(right.Key).Text), right.Topic, right.Partition, placeOf(left), placement.Describe(topics...))
+			words.Count(p.found-p.together, "record"), quoted(p.right.speller.guess(right.Key).Text), right.Topic, right.Partition, placeOf(left), placement.Describe(topics...))
 	}
 	if left, right := p.firstAlike[0], p.firstAlike[1]; left != nil {
 		a, b := p.keyOf(left), p.right.speller.ofBytes(right.Key)
 		l, _ := difference(a, b)
 		problem(KeyLooksAlike, "the keys of %s of %s only look like those of %s: %s has %s, and %s has %s. They differ by %s; declare each as it is written, and examine the SQL with -f",
-			counted(p.alike, "record"), p.left.Name, p.right.Name, placeOf(left), quoted(a.text), placeOf(right), quoted(b.text), l)
+			words.Count(p.alike, "record"), p.left.Name, p.right.Name, placeOf(left), quoted(a.text), placeOf(right), quoted(b.text), l)
 	}
 	if delay, skewed := p.skew(); skewed {
 		problem(skewedTimestamps, "keys appear in %s a median of %s after the records of %s that need them. A table joins only with later records, and two streams need a WITHIN that covers this",

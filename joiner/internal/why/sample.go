@@ -15,6 +15,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // sample is the newest records of a topic of which no declaration is known.
@@ -106,9 +107,9 @@ func (s *sample) formatOf(data []byte) string {
 
 // describe gives the facts of a topic in one line.
 func (s *sample) describe() Finding {
-	facts := []string{counted(s.partitions, "partition"), "all " + counted(len(s.records), "record") + " read"}
+	facts := []string{words.Count(s.partitions, "partition"), "all " + words.Count(len(s.records), "record") + " read"}
 	if len(s.rest.open()) > 0 {
-		facts[1] = "the newest " + counted(len(s.records), "record") + " read"
+		facts[1] = "the newest " + words.Count(len(s.records), "record") + " read"
 	}
 	if fit := s.census.Fit(); fit.Name != "" {
 		facts = append(facts, "placed by "+fit.Name)
@@ -121,7 +122,7 @@ func (s *sample) describe() Finding {
 		facts = append(facts, text)
 	}
 	if nulls := s.nullKeys(); len(nulls) > 0 {
-		facts = append(facts, counted(len(nulls), "null key"))
+		facts = append(facts, words.Count(len(nulls), "null key"))
 	}
 	if values := s.forms(valueOf); len(values) > 0 {
 		facts = append(facts, "values in "+values[0].name)
@@ -183,11 +184,11 @@ func (s *sample) problems() (problems []Finding) {
 	keys, values := s.forms(keyOf), s.forms(valueOf)
 	if len(keys) > 1 {
 		problems = append(problems, s.problem("mixed-keys", "most keys are in %s, but those of %s are in %s, such as that of %s; equal keys in different formats never meet",
-			keys[0].name, counted(len(keys[1].records), "record"), keys[1].name, placeOf(keys[1].records[0])))
+			keys[0].name, words.Count(len(keys[1].records), "record"), keys[1].name, placeOf(keys[1].records[0])))
 	}
 	for _, odd := range values[min(len(values), 1):] {
 		problems = append(problems, s.problem(op.CauseUndecodable, "most values are in %s, and a query would skip the %s in %s, such as %s: %s",
-			values[0].name, counted(len(odd.records), "record"), odd.name, placeOf(odd.records[0]), quoted(s.speller.guess(odd.records[0].Value).Text)))
+			values[0].name, words.Count(len(odd.records), "record"), odd.name, placeOf(odd.records[0]), quoted(s.speller.guess(odd.records[0].Value).Text)))
 	}
 	partitionOf := map[string]int32{}
 	for _, r := range s.records {

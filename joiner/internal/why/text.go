@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 func (p Place) String() string { return fmt.Sprintf("%s[%d]@%d", p.Topic, p.Partition, p.Offset) }
@@ -45,7 +47,7 @@ func (r Report) String() string {
 	}
 	for _, cause := range r.Causes {
 		if len(r.Records) == 0 {
-			line("\n%s: %s of %s", cause.Cause, counted(cause.Count, "record"), cause.Input)
+			line("\n%s: %s of %s", cause.Cause, words.Count(cause.Count, "record"), cause.Input)
 			for _, example := range cause.Examples {
 				line("  %s at %s: %s", example.Place, timeText(example.Time), example.Message)
 			}
@@ -104,13 +106,6 @@ func clip(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // timeText gives milliseconds, with the date if they are not those of a made-up timeline.

@@ -8,6 +8,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/records"
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 const positionHelp = "start, end, an offset, -N for the last N, a time, or a time ago such as 10m"
@@ -63,7 +64,7 @@ func (o *consumeOptions) run(cmd *cobra.Command, args []string) error {
 		}
 		count, err := o.Run(ctx, c.Client, c.options)
 		if err == nil && *o.format == render.Table {
-			cmd.PrintErrf("(%s)\n", render.Count(int64(count), "record"))
+			cmd.PrintErrf("(%s)\n", words.Count(int64(count), "record"))
 		}
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 type doctorOptions struct {
@@ -77,7 +78,7 @@ func (o *doctorOptions) run(cmd *cobra.Command, topics []string) error {
 			problems++
 		}
 	}
-	if cmd.PrintErrln(render.Count(problems, "problem") + " found."); problems > 0 {
+	if cmd.PrintErrln(words.Count(problems, "problem") + " found."); problems > 0 {
 		return errReported
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/records"
-	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 func newTopicsCommand() *cobra.Command {
@@ -118,7 +118,7 @@ func newTopicsCreate(f *adminFamily) *cobra.Command {
 		if err != nil {
 			return records.TopicError(args[0], records.Explain(err, topic.ErrMessage))
 		}
-		r.say("Created the topic %s, with %s.", args[0], render.Count(int(topic.NumPartitions), "partition"))
+		r.say("Created the topic %s, with %s.", args[0], words.Count(int(topic.NumPartitions), "partition"))
 		return nil
 	})
 }
@@ -159,7 +159,7 @@ func newTopicsConfig(f *adminFamily) *cobra.Command {
 		if err != nil {
 			return records.TopicError(args[0], err)
 		}
-		r.say("Changed %s of %s.", render.Count(len(changes), "setting"), args[0])
+		r.say("Changed %s of %s.", words.Count(len(changes), "setting"), args[0])
 		return nil
 	})
 }

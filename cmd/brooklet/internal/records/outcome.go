@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // lineSet holds rising line numbers as runs.
@@ -54,10 +54,10 @@ type outcome struct {
 // summary accounts for every line. whole means that all went well.
 func (o outcome) summary(topic string, dryRun bool) (text string, whole bool) {
 	written := o.good - o.refused.count - o.unconfirmed.count
-	lines := []string{fmt.Sprintf("Wrote %s to %s.", render.Count(written, "record"), topic)}
+	lines := []string{fmt.Sprintf("Wrote %s to %s.", words.Count(written, "record"), topic)}
 	left := "Not written"
 	if dryRun {
-		lines[0], left = fmt.Sprintf("Wrote nothing; %s would go to %s.", render.Count(written, "record"), topic), "Would not be written"
+		lines[0], left = fmt.Sprintf("Wrote nothing; %s would go to %s.", words.Count(written, "record"), topic), "Would not be written"
 	}
 	if o.bad.count > 0 {
 		lines = append(lines, fmt.Sprintf("%s, as bad: %s.", left, o.bad.list(o.byOrdinal)))

@@ -17,6 +17,7 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage/row"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 // maxComplaints limits how many bad lines are explained one by one.
@@ -92,7 +93,7 @@ func (p *Producer) Run(ctx context.Context, options []kgo.Opt, in Input) error {
 	}
 	out.finish(ctx, &result)
 	if result.cause == nil && result.bad.count > 0 {
-		result.cause = fmt.Errorf("%s has %s", in.Name, render.Count(result.bad.count, "bad record"))
+		result.cause = fmt.Errorf("%s has %s", in.Name, words.Count(result.bad.count, "bad record"))
 	}
 	summary, whole := result.summary(p.Topic, p.DryRun)
 	if !whole {
@@ -159,7 +160,7 @@ func (p *Producer) write(ctx context.Context, out *sink, e entry) (last bool, er
 			return true, err
 		}
 		if created {
-			p.say("Created the topic %s, with %s.", p.Topic, render.Count(int(out.partitions), "partition"))
+			p.say("Created the topic %s, with %s.", p.Topic, words.Count(int(out.partitions), "partition"))
 		}
 	}
 	return false, out.send(ctx, encoded, e.place())

@@ -79,11 +79,3 @@ func Width(w io.Writer) int {
 	width, _, _ := term.GetSize(int(file.Fd()))
 	return max(width, 0)
 }
-
-// Count returns a number with its noun: "1 row", "2 rows".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

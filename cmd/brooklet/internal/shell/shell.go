@@ -18,6 +18,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/render"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/storage/words"
 )
 
 const explainTimeout = 10 * time.Second
@@ -53,9 +54,9 @@ func (s *Shell) Run(ctx context.Context, script joiner.Script) error {
 		left := len(parts) - i - 1
 		switch {
 		case ctx.Err() != nil && (err != nil || left > 0):
-			return fmt.Errorf("%w at line %d, with %s after it not run", ErrInterrupted, part.Line(), render.Count(left, "statement"))
+			return fmt.Errorf("%w at line %d, with %s after it not run", ErrInterrupted, part.Line(), words.Count(left, "statement"))
 		case err != nil && len(parts) > 1:
-			return fmt.Errorf("%w\n  stopped there: %s before it ran, and %d after it did not", err, render.Count(i, "statement"), left)
+			return fmt.Errorf("%w\n  stopped there: %s before it ran, and %d after it did not", err, words.Count(i, "statement"), left)
 		case err != nil:
 			return err
 		}
@@ -152,7 +153,7 @@ func (s *Shell) query(ctx context.Context, part joiner.Script) error {
 		fmt.Fprint(s.messages, "\r  \r") // over the ^C that the terminal has echoed
 	}
 	if !rows.Print && out.Format == render.Table {
-		s.say("(%s)", render.Count(count, "row"))
+		s.say("(%s)", words.Count(count, "row"))
 		if count == 0 && s.ExplainEmpty {
 			s.explainEmpty(ctx, part)
 		}
