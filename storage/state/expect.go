@@ -2,7 +2,7 @@ package state
 
 // A lookup in a large table waits twice for main memory, for a slot and then for an entry, and
 // that is most of its cost. The processor can wait for many addresses at once, so a task names the
-// keys of its next records, and Warm reads them all in two tight loops. No result depends on it.
+// keys of its next records, and Warm reads them all in tight loops. No result depends on it.
 
 // Expect says that a key will soon be used.
 func (t *Table) Expect(key []byte) {
@@ -37,16 +37,21 @@ func (s *Store) Warm() {
 }
 
 func (t *Table) warmEntries() (sum byte) {
-	const cacheLine = 64
-	mask := len(t.slots) - 1
+	const cacheLine, mostLines = 64, 8
+	mask, found := len(t.slots)-1, t.expected[:0] // refs take the hashes' places
 	for _, hash := range t.expected {
 		i := int(hash) & mask
 		for t.slots[i] != 0 && uint32(t.slots[i]>>32) != hash {
 			i = (i + 1) & mask
 		}
-		if t.slots[i] != 0 {
-			e := t.arena.at(ref(t.slots[i]))
-			sum += e[0] + e[min(cacheLine, len(e)-1)]
+		if r := ref(t.slots[i]); r != 0 {
+			sum, found = sum+t.arena.at(r)[0], append(found, uint32(r))
+		}
+	}
+	for _, r := range found {
+		e := t.arena.at(ref(r))
+		for at := min(headerSize+e.keyLen()+e.valueLen(), mostLines*cacheLine) - 1; at > 0; at -= cacheLine {
+			sum += e[at]
 		}
 	}
 	return sum

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	usualGarbage = 32 << 20
+	usualGarbage = 48 << 20
 	// objectGarbage is the garbage that pays for visiting one live object.
 	objectGarbage = 256
 	// smallestHeap is Go's least heap goal at 100%, which it scales by the percentage.

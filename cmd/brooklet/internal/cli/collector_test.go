@@ -10,7 +10,7 @@ func TestGarbageFollowsTheCostOfCollecting(t *testing.T) {
 		want          int
 	}{
 		"idle and small": {2 * mib, 10_000, false, 100},
-		"busy and small": {8 * mib, 50_000, true, 400},
+		"busy and small": {8 * mib, 50_000, true, 600},
 		"large state":    {1000 * mib, 50_000, true, 12},
 		"many objects":   {500 * mib, 5_000_000, false, 100},
 	} {
