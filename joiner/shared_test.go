@@ -3,6 +3,7 @@ package joiner_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -265,6 +266,29 @@ func TestALongChangelogIsCutToASnapshot(t *testing.T) {
 			insert()
 			h.wantRows("SELECT * FROM sizes;", fmt.Sprint("0|", i+2, "|4"), fmt.Sprint("1|", count, "|900000"))
 		}
+	})
+}
+
+func TestAFileThatWasLeftAloneDuringABacklogGetsAllTheState(t *testing.T) {
+	testenv.Slow(t)
+	onEachBroker(t, func(s service) {
+		const keys = 50_000
+		dir := s.dir()
+		h := s.start("a", dir)
+		h.exec(sharedOrders + "CREATE TABLE sizes AS SELECT id, COUNT(*) AS n, LEN(LATEST_BY_OFFSET(LPAD(shop, 1000, 'x'))) AS bytes FROM orders GROUP BY id; PAUSE ALL;")
+		records := make([]*kgo.Record, keys)
+		for i := range records {
+			records[i] = &kgo.Record{Key: binary.BigEndian.AppendUint32(nil, uint32(i)), Value: []byte(`{"shop":"x"}`)}
+		}
+		h.produce(h.Queries()[0].SourceTopics[0], records...)
+		h.exec("RESUME ALL;")
+		h.settle()
+		h.Close()
+
+		h = s.start("a", dir)
+		h.exec(fmt.Sprintf("INSERT INTO orders VALUES (0, 'x', 0); INSERT INTO orders VALUES (%d, 'x', 0);", keys-1))
+		h.settle()
+		h.wantRows("SELECT * FROM sizes WHERE n > 1;", "0|2|1000", fmt.Sprint(keys-1, "|2|1000"))
 	})
 }
 

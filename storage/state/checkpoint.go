@@ -40,6 +40,7 @@ type onDisk struct {
 	runs        []*run // oldest first
 	journal     part
 	journalSize int
+	outdated    bool // the journal lacks some changes
 }
 
 type manifest struct {
@@ -169,13 +170,23 @@ type journalEntry struct {
 	chunk   Chunk
 }
 
+// Skip takes chunks that no checkpoint will be given. The next one writes their tables anew.
+func (s *State) Skip(changes []Chunk) {
+	for _, chunk := range changes {
+		store, table, _, _ := chunk.open()
+		if t := s.Store(store).tables[table]; t != nil {
+			t.disk.outdated = true
+		}
+	}
+}
+
 // Checkpoint prepares to save the state, given all the chunks that Changes has returned since the last
 // one, which must have been saved. It moves the largest tables out of memory, until at most keep bytes are left there.
 func (s *State) Checkpoint(changes []Chunk, keep int) (*Checkpoint, error) {
 	tables := slices.SortedFunc(s.tables, func(a, b *Table) int { return cmp.Compare(b.memory(), a.memory()) })
 	rewritten, err := s.file.spill(tables, s.Memory()-keep)
 	for _, t := range tables {
-		if err == nil && t.disk.journalSize > 2*t.arena.bytes+chunkSize {
+		if err == nil && (t.disk.outdated || t.disk.journalSize > 2*t.arena.bytes+chunkSize) {
 			rewritten[t], err = true, t.rewriteJournal()
 		}
 	}
@@ -253,7 +264,7 @@ func writeJournals(tx *bbolt.Tx, entries []journalEntry) error {
 
 // rewriteJournal starts a new journal with only what is in memory now.
 func (t *Table) rewriteJournal() error {
-	t.disk.journal, t.disk.journalSize = 0, 0
+	t.disk = onDisk{runs: t.disk.runs}
 	c := t.newChunker()
 	write := func(tx *bbolt.Tx) error { return writeJournals(tx, t.journal(nil, c.take()...)) }
 	for e := range t.arena.live {

@@ -57,7 +57,12 @@ func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
 		if step > 200 {
 			keep = math.MaxInt // long enough for the journal to be rewritten
 		}
-		checkpoint, err := s.Checkpoint(changes, keep)
+		skipped := 0
+		if step%5 == 0 && step < 200 {
+			skipped = r.IntN(len(changes) + 1)
+		}
+		s.Skip(changes[:skipped])
+		checkpoint, err := s.Checkpoint(changes[skipped:], keep)
 		must(t, err)
 		if err := checkpoint.Save(func(*bbolt.Tx) error { return outcome }); !errors.Is(err, outcome) {
 			t.Fatal(err)

@@ -38,8 +38,9 @@ type commits struct {
 	committed, stored     time.Time
 	timer                 *time.Timer
 
-	copying sync.WaitGroup
-	copied  chan error // how the last write of the file ended, until that has been heard
+	skipping bool // see skipCopy
+	copying  sync.WaitGroup
+	copied   chan error // how the last write of the file ended, until that has been heard
 }
 
 const (
@@ -218,14 +219,18 @@ func (c *commits) close() {
 // begin notes that a round is about to run, and returns its cut if the journal needs that.
 func (c *commits) begin() cut {
 	if c.file != nil && !c.unstored {
-		c.stored = time.Now()
-		c.timer = time.AfterFunc(checkpointInterval, c.query.nudge)
+		c.scheduleCheckpoint()
 	}
 	c.uncommitted, c.unstored = c.changelog != nil, c.file != nil
 	if c.journal == nil {
 		return nil
 	}
 	return cutOf(c.query.reader.lanes)
+}
+
+func (c *commits) scheduleCheckpoint() {
+	c.stored = time.Now()
+	c.timer = time.AfterFunc(checkpointInterval, c.query.nudge)
 }
 
 // commitStart saves a new query's start positions.
@@ -250,6 +255,9 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 		return c.spill(keep)
 	}
 	if keep < memory || c.unstored && (time.Since(c.stored) >= checkpointInterval || changed+c.unsavedSize > changeLimit) {
+		if keep >= memory && c.isBackfilling(memory, changed) {
+			return c.skipCopy(ctx)
+		}
 		return c.startCommit(ctx, keep)
 	}
 	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
@@ -270,8 +278,7 @@ func (c *commits) commit(ctx context.Context) error {
 	return c.awaitCopy(ctx)
 }
 
-// startCommit leaves at most keep bytes of state in memory. A file that is only a copy is
-// written while the query runs on, once the changelog has all that it will hold.
+// startCommit leaves at most keep bytes of state in memory.
 func (c *commits) startCommit(ctx context.Context, keep int) error {
 	q := c.query
 	if c.uncommitted {
@@ -289,33 +296,7 @@ func (c *commits) startCommit(ctx context.Context, keep int) error {
 		}
 		return c.checkpointNow(saved, keep)
 	}
-	if err := c.awaitCopy(ctx); err != nil {
-		return err
-	}
-	checkpoint, err := c.checkpoint(keep)
-	if err != nil {
-		return err
-	}
-	copied := make(chan error, 1)
-	c.copied = copied
-	return q.writer.send(ctx, round{then: func(context.Context) error {
-		saved.Changelog = c.changelog.mark
-		c.copying.Go(func() { copied <- task.Guard(func() error { return c.save(checkpoint, saved) }) })
-		return nil
-	}})
-}
-
-func (c *commits) awaitCopy(ctx context.Context) error {
-	if c.copied == nil {
-		return nil
-	}
-	select {
-	case err := <-c.copied:
-		c.copied = nil
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return c.startCopy(ctx, saved, keep)
 }
 
 // checkpointNow writes the file. The writer is idle meanwhile.
@@ -343,7 +324,7 @@ func (c *commits) checkpoint(keep int) (checkpoint *state.Checkpoint, err error)
 	} else {
 		err = q.graph.WithState(prepare)
 	}
-	c.unsaved, c.unsavedSize, c.unstored = nil, 0, false
+	c.unsaved, c.unsavedSize, c.unstored, c.skipping = nil, 0, false, false
 	return checkpoint, storage.Explain(err)
 }
 
