@@ -3,17 +3,20 @@ MODULES := $(dir $(shell find . -name go.mod -not -path './.cache/*' -not -path 
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build dist test lint bench java python node connect connect-example kafka-start kafka-stop
+# Guides the compiler. Named default.pgo, it would have `go test` compile everything twice.
+PGO ?= cmd/brooklet/release.pgo
+
+.PHONY: build dist test lint bench profile java python node connect connect-example kafka-start kafka-stop
 
 build:
-	go build -buildvcs=auto -o bin/brooklet ./cmd/brooklet
+	go build -buildvcs=auto -pgo=$(PGO) -o bin/brooklet ./cmd/brooklet
 
 # Each archive holds a static binary and the manual, as it is committed.
 dist:
 	rm -rf dist
 	@set -e; for platform in $(PLATFORMS); do \
 	  case $$platform in windows-*) binary=dist/brooklet.exe kind=zip;; *) binary=dist/brooklet kind=tar.gz;; esac; \
-	  CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -buildvcs=true -trimpath -ldflags='-s -w' -o $$binary ./cmd/brooklet; \
+	  CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -buildvcs=true -pgo=$(PGO) -trimpath -ldflags='-s -w' -o $$binary ./cmd/brooklet; \
 	  git archive -o dist/brooklet-$$platform.$$kind --prefix=brooklet-$$platform/ --add-file=$$binary HEAD README.md CHANGELOG.md docs; \
 	  rm $$binary; \
 	done
@@ -32,6 +35,13 @@ lint: .cache/bin/staticcheck python node
 
 bench: build kafka-start
 	go run ./cmd/bench -kafka "$$(cat .cache/kafka/address)" -classpath '.cache/java/lib/*' $(BENCH); status=$$?; .ci/kafka stop; exit $$status
+
+# Renews the profile from the benchmarks. A profile names its binary, so that is built outside the checkout.
+profile: kafka-start
+	folder=$$(mktemp -d) && go build -trimpath -o $$folder/brooklet ./cmd/brooklet && \
+	BROOKLET_CPU_PROFILES=$$folder go run ./cmd/bench -binary $$folder/brooklet -kafka "$$(cat .cache/kafka/address)" -scale 0.4 \
+	  -only '^((joins|shapes)/kafka/|registry/100$$|server/pull)' && \
+	go tool pprof -proto $$folder/*.pprof >$(PGO); status=$$?; rm -rf $$folder; .ci/kafka stop; exit $$status
 
 kafka-start: java
 	.ci/kafka start

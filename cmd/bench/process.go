@@ -70,7 +70,11 @@ func (p *process) cpuTime() time.Duration {
 
 // kill ends the process, and returns the CPU time that it used.
 func (p *process) kill() time.Duration {
-	_ = p.cmd.Process.Kill()
+	signal := os.Kill
+	if os.Getenv("BROOKLET_CPU_PROFILES") != "" && p.cmd.Args[1] == "serve" {
+		signal = os.Interrupt // it writes its profile as it stops
+	}
+	_ = p.cmd.Process.Signal(signal)
 	<-p.exited
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }

@@ -163,10 +163,14 @@ func (s shop) paid(name string, count int, within string) workload {
 func (s shop) joins() []workload {
 	table := s.orders(1_000_000, orderID)
 	table.table = true
-	return []workload{
+	all := []workload{
 		s.streamTable("stream-table-json", serde.JSON, 5_000_000),
 		s.streamTable("stream-table-avro", serde.Avro, 5_000_000),
 		s.paid("stream-stream", 1_000_000, "WITHIN 10 SECONDS GRACE PERIOD 60 SECONDS"),
 		s.enriched("foreign-key", "foreign-key", serde.JSON, table, "o.customer"),
 	}
+	for i, store := range []string{"memory", "memory", "rocksdb", "memory"} { // as -try-stores finds
+		all[i].store = store
+	}
+	return all
 }

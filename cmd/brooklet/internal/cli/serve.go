@@ -28,6 +28,7 @@ type serveOptions struct {
 	ephemeral bool
 	files     []string
 	schemas   string
+	profiles  string
 	log       logOptions
 	ignored   []string // the SCHEMA_REGISTRY_* variables that have no effect
 }
@@ -62,6 +63,7 @@ func (o *serveOptions) command() *cobra.Command {
 	dataFlag(flags, &o.Config)
 	o.StateMemory = appliance.DefaultStateMemory
 	flags.Var((*byteSize)(&o.StateMemory), "state-memory", "the `size` of heap that the queries' state may take before it moves to the data directory")
+	flags.StringVar(&o.profiles, "cpu-profiles", "", "write a CPU profile for go tool pprof to this `folder` when the server stops")
 	securityFlags(flags)
 	flags.StringVar(&o.AdvertisedAddr, "advertised-addr", "", "the `host:port` that Kafka clients are told to use, behind a port mapping")
 	flags.BoolVar(&o.ephemeral, "ephemeral", false, "keep everything in memory, and lose it at exit")
@@ -117,6 +119,13 @@ func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *applia
 	}
 	if len(o.ignored) > 0 {
 		o.Logger.Warn("these variables have no effect on brooklet", "names", strings.Join(o.ignored, " "))
+	}
+	if o.profiles != "" {
+		stop, failure := startProfile(o.profiles)
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = cmp.Or(err, stop()) }()
 	}
 	o.Languages, o.Version, o.Console = languages(), version(), newConsole
 	a, err := appliance.Start(o.Config)
