@@ -142,12 +142,8 @@ func (l *changelog) claim(ctx context.Context) (start, end int64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	stable, err := rt.cluster.ends(ctx, []string{l.topic})
-	if err != nil {
-		return 0, 0, err
-	}
-	if stable.at(l.topic, 0) < ends[0] { // a restore would wait for it, although its writer may have died
-		return 0, 0, fmt.Errorf("%s has another instance's open transaction", l.topic)
+	if err := l.endUnmarked(ctx, ends[0]); err != nil {
+		return 0, 0, fmt.Errorf("end the open transaction in %s: %w", l.topic, err)
 	}
 	start, l.mark.ID, err = rt.cluster.start(ctx, l.topic, 0)
 	return start, ends[0], err
