@@ -64,7 +64,7 @@ func (s *sharing) noteChange(before *state, c *change) {
 	if s == nil {
 		return
 	}
-	s.update(func() {
+	s.mu.Update(func() {
 		for _, id := range c.stop {
 			s.dropped = append(s.dropped, before.query(id).storage)
 		}
@@ -131,7 +131,7 @@ func (s *sharing) place() {
 		e.purge(dropped...)
 	}
 	s.group.Claim(lists.Map(share, func(d *definition) string { return d.id }))
-	s.update(func() {
+	s.mu.Update(func() {
 		s.jobs, s.owners, s.placed = jobs, owners, roster != nil
 		if len(s.dropped) == 0 { // or else another pass is due, and the state may have been newer than the list
 			s.applied = current.sequence

@@ -77,7 +77,7 @@ func (s *sharing) reportOn(j *job) queryReport {
 func (s *sharing) receive(record *kgo.Record) {
 	var r report
 	if json.Unmarshal(record.Value, &r) == nil {
-		s.update(func() { s.reports[string(record.Key)] = r })
+		s.mu.Update(func() { s.reports[string(record.Key)] = r })
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/crew"
 	"github.com/brooklet-dev/brooklet/joiner/internal/kafka"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // sharing is an engine's part in a service of several instances. All of them follow one command
@@ -30,8 +31,7 @@ type sharing struct {
 
 	pausing sync.Mutex // held while a query is paused or resumed
 
-	mu      sync.Mutex
-	changed chan struct{}          // closed, and replaced, when what follows changes
+	mu      watch.Mutex
 	applied int64                  // the queries here follow the commands before this one
 	placed  bool                   // and a roster
 	owners  map[string]crew.Member // by query id
@@ -55,7 +55,7 @@ func newSharing(e *Engine) *sharing {
 	s := &sharing{
 		engine: e, commandTopic: prefix + "-commands", statusTopic: prefix + "-status",
 		commanded: make(bell, 1), moved: make(bell, 1), reported: make(bell, 1),
-		changed: make(chan struct{}), jobs: map[string]*job{}, reports: map[string]report{},
+		jobs: map[string]*job{}, reports: map[string]report{},
 	}
 	s.ledger = e.runtime.Ledger(s.commandTopic)
 	return s
@@ -216,31 +216,12 @@ func (s *sharing) awaitShare(ctx context.Context) error {
 	return s.await(ctx, func() bool { return s.placed && s.applied >= sequence })
 }
 
-func (s *sharing) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-// await returns once a condition holds. The condition runs under s.mu.
+// await returns once a condition holds, which runs under s.mu, or the engine closes.
 func (s *sharing) await(ctx context.Context, holds func() bool) error {
-	for {
-		s.mu.Lock()
-		done, changed := holds(), s.changed
-		s.mu.Unlock()
-		if done {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-s.engine.ctx.Done():
-			return ErrClosed
-		}
-	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.engine.ctx, func() { cancel(ErrClosed) })()
+	return s.mu.Await(ctx, holds)
 }
 
 // storageName returns a name for a query's internal topics and file that nothing else on the

@@ -1,8 +1,6 @@
 package joiner_test
 
 import (
-	"encoding/binary"
-	"hash/crc32"
 	"testing"
 	"time"
 
@@ -11,25 +9,18 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"github.com/brooklet-dev/brooklet/storage/batch"
 	"github.com/brooklet-dev/brooklet/storage/testenv"
 )
 
 // writeUnmarked leaves a record in a transaction that the coordinator knows nothing of, as a broker's restart can.
-func writeUnmarked(t *testing.T, client *kgo.Client, topic string, record kmsg.Record) {
+func writeUnmarked(t *testing.T, client *kgo.Client, topic string, record batch.Record) {
 	producer, epoch, err := client.ProducerID(t.Context())
 	equal(t, err, nil)
-	const transactional, lengthEnd, crcStart, crcEnd = 1 << 4, 12, 17, 21
-	record.Length = int32(len(record.AppendTo(nil)) - 1)
-	now := time.Now().UnixMilli()
-	batch := (&kmsg.RecordBatch{
-		Magic: 2, Attributes: transactional, FirstTimestamp: now, MaxTimestamp: now,
-		ProducerID: producer, ProducerEpoch: epoch, NumRecords: 1, Records: record.AppendTo(nil),
-	}).AppendTo(nil)
-	binary.BigEndian.PutUint32(batch[lengthEnd-4:], uint32(len(batch)-lengthEnd))
-	binary.BigEndian.PutUint32(batch[crcStart:], crc32.Checksum(batch[crcEnd:], crc32.MakeTable(crc32.Castagnoli)))
+	records := batch.Build(kmsg.RecordBatch{Attributes: batch.Transactional, FirstTimestamp: time.Now().UnixMilli(), ProducerID: producer, ProducerEpoch: epoch}, record)
 	request := kmsg.NewPtrProduceRequest()
 	request.TransactionID = new(client.OptValue(kgo.TransactionalID).(string))
-	request.Topics = []kmsg.ProduceRequestTopic{{Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: batch}}}}
+	request.Topics = []kmsg.ProduceRequestTopic{{Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: records}}}}
 	equal(t, kerr.ErrorForCode(must(request.RequestWith(t.Context(), client)).Topics[0].Partitions[0].ErrorCode), nil)
 }
 
@@ -50,16 +41,16 @@ func TestATransactionThatKafkaLeftUnmarkedIsEnded(t *testing.T) {
 
 		client := must(kgo.NewClient(seeds, kgo.MaxVersions(unverified), kgo.TransactionalID(changelog), kgo.ConsumeTopics(changelog)))
 		t.Cleanup(client.Close)
-		last := kmsg.Record{Key: []byte("piece"), Value: []byte("half")}
+		last := batch.Record{Key: []byte("piece"), Value: []byte("half")}
 		if id == "COMMITTED" {
 			var records []*kgo.Record
 			for len(records) < 2 || string(records[len(records)-1].Key) != "progress" { // the start's and the insert's
 				records = append(records, client.PollFetches(h.ctx).Records()...)
 				equal(t, h.ctx.Err(), nil)
 			}
-			last = kmsg.Record{Key: records[len(records)-1].Key, Value: records[len(records)-1].Value}
+			last = batch.Record{Key: records[len(records)-1].Key, Value: records[len(records)-1].Value}
 		}
-		writeUnmarked(t, client, sink, kmsg.Record{Value: []byte(`{"N":2}`)})
+		writeUnmarked(t, client, sink, batch.Record{Value: []byte(`{"N":2}`)})
 		writeUnmarked(t, client, changelog, last)
 
 		h = s.start("a", nil)

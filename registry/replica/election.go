@@ -157,7 +157,7 @@ func (m *member) elect(ctx context.Context) (outcome assignment, err error) {
 
 // abide leads or follows until a heartbeat fails.
 func (m *member) abide(ctx context.Context, outcome assignment) error {
-	defer m.standing.set(standing{})
+	defer m.standing.Set(standing{})
 	var leading sync.WaitGroup
 	defer leading.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -171,15 +171,15 @@ func (m *member) abide(ctx context.Context, outcome assignment) error {
 			"  hint: give each its own with --advertised-host or SCHEMA_REGISTRY_HOST_NAME", m.Group(), m.self.url()))
 	case outcome.Identity == nil:
 		logger.Warn("no registry is eligible to lead, so changes are refused")
-		m.standing.set(standing{refusal: &registry.Error{Code: registry.NoLeader,
+		m.standing.Set(standing{refusal: &registry.Error{Code: registry.NoLeader,
 			Message: "No registry of the group " + m.Group() + " is eligible to lead. Start one with --leader-eligibility=true."}})
 	case m.self.Leader:
 		logger.Info("this registry leads", "leader", m.self.url())
-		m.standing.set(standing{leader: m.self.url(), elected: true})
+		m.standing.Set(standing{leader: m.self.url(), elected: true})
 		leading.Go(func() { m.lead(ctx) })
 	default:
 		logger.Info("this registry follows", "leader", outcome.Identity.url())
-		m.standing.set(standing{leader: outcome.Identity.url()})
+		m.standing.Set(standing{leader: outcome.Identity.url()})
 	}
 	for beats := time.Tick(heartbeatPause); ; {
 		select {
@@ -218,7 +218,7 @@ func (m *member) leave() {
 
 // refuse turns changes away, for a fault that someone must mend. It logs each fault once.
 func (r *Replica) refuse(fault error) {
-	r.standing.update(func(s *standing) {
+	r.standing.Update(func(s *standing) {
 		if s.fault == nil || s.fault.Error() != fault.Error() {
 			r.config.Logger.Error("the registry refuses changes", "error", fault)
 		}

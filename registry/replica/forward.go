@@ -34,7 +34,7 @@ func (r *Replica) Change(request *http.Request, body []byte, local func() error)
 	ctx := request.Context()
 	var deadline time.Time
 	for {
-		now, _ := r.standing.get()
+		now := r.standing.Get()
 		switch {
 		case now.refusal != nil:
 			return nil, local() // a schema that is already registered needs no leader
@@ -64,7 +64,7 @@ func (r *Replica) forward(request *http.Request, body []byte, leader string) ([]
 	ctx, cancel := context.WithTimeout(request.Context(), forwardTimeout)
 	defer cancel()
 	go func() {
-		_, _ = r.standing.await(ctx, func(s standing) bool { return s.leader != leader }) // either way, the call is over
+		_, _ = r.standing.Await(ctx, func(s standing) bool { return s.leader != leader }) // either way, the call is over
 		cancel()
 	}()
 	failed := func(err error) error {

@@ -125,7 +125,7 @@ func (i instance) expect(method, path, body, want string) {
 }
 
 func (i instance) await(wanted func(standing) bool) standing {
-	return must(i.standing.await(i.t.Context(), wanted))
+	return must(i.standing.Await(i.t.Context(), wanted))
 }
 
 func record(name string) string { return `{"type":"record","name":"` + name + `","fields":[]}` }

@@ -25,6 +25,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/storage/retry"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // DefaultTopic is the name that Confluent's registry uses.
@@ -73,7 +74,7 @@ type Replica struct {
 	registry *registry.Registry
 	client   *kgo.Client
 	topic    *topic
-	standing watched[standing]
+	standing watch.Value[standing]
 
 	ctx        context.Context // ends at Close, which then waits for background
 	cancel     context.CancelFunc
@@ -127,7 +128,7 @@ func (r *Replica) open() (err error) {
 	// Apart from the reader, since a change that waits for its own record holds up CatchUp.
 	r.background.Go(func() {
 		for r.ctx.Err() == nil {
-			if _, err := r.topic.read.await(r.ctx, func(p progress) bool { return len(p.arrived) > 0 }); err == nil {
+			if _, err := r.topic.read.Await(r.ctx, func(p progress) bool { return len(p.arrived) > 0 }); err == nil {
 				r.registry.CatchUp()
 			}
 		}
@@ -145,7 +146,7 @@ func (r *Replica) Join(url string) error {
 	r.background.Go(func() { r.takePart(self) })
 	ctx, cancel := context.WithTimeout(r.ctx, startTimeout)
 	defer cancel()
-	now, err := r.standing.await(ctx, func(s standing) bool { return s.term != nil || s.refusal != nil || s.leader != "" && !s.elected })
+	now, err := r.standing.Await(ctx, func(s standing) bool { return s.term != nil || s.refusal != nil || s.leader != "" && !s.elected })
 	if err != nil {
 		return fmt.Errorf("the registry's group %s found no leader within %s: see the warnings in the log", r.Group(), startTimeout)
 	}
@@ -158,7 +159,7 @@ func (r *Replica) takePart(self identity) {
 	defer cancel()
 	if !r.Guest() {
 		r.background.Go(func() {
-			_, _ = r.topic.read.await(ctx, r.isGuest) // either way, the election is over
+			_, _ = r.topic.read.Await(ctx, r.isGuest) // either way, the election is over
 			cancel()
 		})
 		(&member{Replica: r, self: self}).run(ctx)
@@ -170,7 +171,7 @@ func (r *Replica) takePart(self identity) {
 		"The topic %s is another registry's, so this one only reads it. To change schemas, use that registry (--registry-url), "+
 			"join its group (--registry-group, by default schema-registry), or keep schemas of your own (--registry-topic).", r.config.Topic)}
 	r.config.Logger.Warn("the registry is a read-only guest", "reason", refusal.Message)
-	r.standing.set(standing{refusal: refusal})
+	r.standing.Set(standing{refusal: refusal})
 }
 
 // ownName is the transactional id of the topic's writer, and the default group.
@@ -181,7 +182,7 @@ func (r *Replica) Group() string { return cmp.Or(r.config.Group, r.ownName()) }
 
 // Guest reports whether the topic is another registry's, and so only read.
 func (r *Replica) Guest() bool {
-	now, _ := r.topic.read.get()
+	now := r.topic.read.Get()
 	return r.isGuest(now)
 }
 
@@ -192,13 +193,13 @@ func (r *Replica) Registry() *registry.Registry { return r.registry }
 
 // Leader returns the leader's URL, or "" if none is known, and whether this instance can write now.
 func (r *Replica) Leader() (url string, leading bool) {
-	now, _ := r.standing.get()
+	now := r.standing.Get()
 	return now.leader, now.term != nil
 }
 
 // Err returns why the instance no longer follows its topic, or nil. While Kafka is merely away, it is nil.
 func (r *Replica) Err() error {
-	now, _ := r.topic.read.get()
+	now := r.topic.read.Get()
 	return now.failure
 }
 

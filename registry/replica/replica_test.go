@@ -220,7 +220,7 @@ func TestTopicIsTheTruth(t *testing.T) {
 			return nil
 		}))
 		s.open(Config{})
-		if now := must(again.topic.read.await(s.Context(), func(p progress) bool { return p.failure != nil })); !errors.Is(now.failure, errReplaced) {
+		if now := must(again.topic.read.Await(s.Context(), func(p progress) bool { return p.failure != nil })); !errors.Is(now.failure, errReplaced) {
 			s.Errorf("got %v", now.failure)
 		}
 		again.Close()

@@ -66,12 +66,12 @@ func (r *Replica) serveTerm(ctx context.Context) error {
 		return err
 	}
 	r.registry.CatchUp()
-	r.standing.update(func(s *standing) { s.term, s.refusal, s.fault = t, nil, nil })
+	r.standing.Update(func(s *standing) { s.term, s.refusal, s.fault = t, nil, nil })
 	select {
 	case <-ctx.Done():
 	case <-t.ctx.Done():
 	}
-	r.standing.update(func(s *standing) { s.term = nil })
+	r.standing.Update(func(s *standing) { s.term = nil })
 	r.registry.CatchUp() // lets a change that is under way end
 	return context.Cause(t.ctx)
 }
@@ -111,7 +111,7 @@ func (t *term) transact(records []registry.Record) error {
 type sharedLog struct{ *Replica }
 
 func (l sharedLog) Append(records []registry.Record) error {
-	now, _ := l.standing.get()
+	now := l.standing.Get()
 	switch {
 	case len(records) == 0:
 		return nil
@@ -129,7 +129,7 @@ func (l sharedLog) Append(records []registry.Record) error {
 }
 
 func (l sharedLog) Take() (records []registry.Record) {
-	l.topic.read.update(func(p *progress) { records, p.arrived = p.arrived, nil })
+	l.topic.read.Update(func(p *progress) { records, p.arrived = p.arrived, nil })
 	return records
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/registry"
 	"github.com/brooklet-dev/brooklet/storage/retry"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 const (
@@ -39,7 +40,7 @@ type topic struct {
 	name   string
 	id     kadm.TopicID
 	copy   *localCopy
-	read   watched[progress]
+	read   watch.Value[progress]
 }
 
 type progress struct {
@@ -72,7 +73,7 @@ func openTopic(ctx context.Context, client *kgo.Client, config Config) (*topic, 
 	if err != nil {
 		return nil, err
 	}
-	t.read.set(progress{foreign: retention != ownRetention})
+	t.read.Set(progress{foreign: retention != ownRetention})
 	t.copy = &localCopy{db: config.Registry.DB, logger: t.logger, topic: t.name, id: t.id.String()}
 	if entries := t.copy.load(end, retention); len(entries) > 0 {
 		t.publish(entries, entries[len(entries)-1].Offset+1)
@@ -150,12 +151,12 @@ func (t *topic) offset(listed kadm.ListedOffsets, err error) (int64, error) {
 
 // reach waits until the records before an offset have arrived.
 func (t *topic) reach(ctx context.Context, offset int64) error {
-	now, err := t.read.await(ctx, func(p progress) bool { return p.next >= offset || p.failure != nil })
+	now, err := t.read.Await(ctx, func(p progress) bool { return p.next >= offset || p.failure != nil })
 	return cmp.Or(now.failure, err)
 }
 
 func (t *topic) publish(entries []entry, next int64) {
-	t.read.update(func(p *progress) {
+	t.read.Update(func(p *progress) {
 		for _, e := range entries {
 			p.arrived, p.foreign = append(p.arrived, e.Record), p.foreign || e.Foreign
 		}
@@ -174,7 +175,7 @@ func (t *topic) follow(ctx context.Context) {
 			return
 		case errors.Is(err, errReplaced), denied(err) && !everFetched:
 			t.logger.Error("the registry has stopped reading its topic", "error", err)
-			t.read.update(func(p *progress) { p.failure = err })
+			t.read.Update(func(p *progress) { p.failure = err })
 			return
 		case fetched:
 			warned = false // one failure is a change of the partition's leader
@@ -202,14 +203,14 @@ func (t *topic) followLeader(ctx context.Context) (fetched bool, err error) {
 	}
 	if errors.Is(err, kerr.OffsetOutOfRange) {
 		if start, failure := t.offset(t.admin.ListStartOffsets(ctx, t.name)); failure == nil {
-			t.read.update(func(p *progress) { fetched, p.next = start > p.next, max(start, p.next) })
+			t.read.Update(func(p *progress) { fetched, p.next = start > p.next, max(start, p.next) })
 		}
 	}
 	return fetched, err
 }
 
 func (t *topic) fetch(ctx context.Context, leader *kgo.Broker) error {
-	now, _ := t.read.get()
+	now := t.read.Get()
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.FetchOffset, partition.PartitionMaxBytes = now.next, fetchBytes
 	request := kmsg.NewPtrFetchRequest()

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // brokerTime stands for batch.LogAppendTime in a stored batch, since kfake breaks the checksum

@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // compactionDue follows Kafka, which compacts only once a segment has filled up or aged.

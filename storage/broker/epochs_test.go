@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 func initRequest(transactionalID string, timeoutMillis int32) *kmsg.InitProducerIDRequest {

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // produce passes on the batches that admit accepts, and answers for the others itself.

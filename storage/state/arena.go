@@ -18,6 +18,8 @@ const (
 	maxValueSize = 1<<(32-flagBits) - 8
 )
 
+func entrySize(key []byte, room int) int { return headerSize + len(key) + room }
+
 func (e entry) keyLen() int   { return int(binary.LittleEndian.Uint32(e)) }
 func (e entry) valueLen() int { return int(binary.LittleEndian.Uint32(e[4:])) }
 func (e entry) room() int     { return int(binary.LittleEndian.Uint32(e[8:]) >> flagBits) }
@@ -62,7 +64,7 @@ func (a *arena) at(r ref) entry {
 
 // add makes an entry with an empty value. ok is false if the arena or the header cannot hold it.
 func (a *arena) add(key []byte, room int) (r ref, ok bool) {
-	size := (headerSize + len(key) + room + 7) &^ 7
+	size := (entrySize(key, room) + 7) &^ 7
 	last := len(a.slabs) - 1
 	if last < 0 || len(a.slabs[last])+size > cap(a.slabs[last]) {
 		if len(a.slabs) == maxSlabs || room > maxValueSize {

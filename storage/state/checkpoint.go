@@ -20,8 +20,7 @@ type file struct {
 
 	// Runs share a transaction until it is full, since each costs two syncs.
 	tx     *bbolt.Tx
-	txSize int
-	values []byte // what it has been given, which bbolt does not copy
+	blocks blockWriter // what it has been given, which bbolt does not copy
 }
 
 type part uint64
@@ -50,6 +49,7 @@ type manifest struct {
 
 type savedTable struct {
 	Store, Table string
+	Size         int
 	Runs         []*run `json:",omitempty"`
 	Journal      part   `json:",omitempty"`
 }
@@ -72,7 +72,8 @@ func (f *file) writing(p part) (bucket *bbolt.Bucket, err error) {
 // endWrite commits the open transaction, if there is one; or, given an error, drops it.
 func (f *file) endWrite(err error) error {
 	tx := f.tx
-	f.tx, f.txSize, f.values = nil, 0, f.values[:0]
+	f.tx = nil
+	f.blocks.reset()
 	switch {
 	case tx == nil:
 		return err
@@ -103,9 +104,11 @@ func Open(db *bbolt.DB) (*State, error) {
 		}
 		s.file.lastPart = m.LastPart
 		for _, saved := range m.Tables {
-			if err := s.Store(saved.Store).Table(saved.Table).load(tx, saved); err != nil {
+			t := s.Store(saved.Store).Table(saved.Table)
+			if err := t.load(tx, saved); err != nil {
 				return err
 			}
+			t.size = saved.Size
 		}
 		return m.sweep(tx)
 	})
@@ -204,7 +207,7 @@ func (s *State) Checkpoint(changes []Chunk, keep int) (*Checkpoint, error) {
 	c.manifest.LastPart = s.file.lastPart
 	for _, t := range tables {
 		if t.disk.journal != 0 || len(t.disk.runs) > 0 {
-			c.manifest.Tables = append(c.manifest.Tables, savedTable{t.store.name, t.name, t.disk.runs, t.disk.journal})
+			c.manifest.Tables = append(c.manifest.Tables, savedTable{t.store.name, t.name, t.size, t.disk.runs, t.disk.journal})
 		}
 	}
 	return c, nil

@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -81,6 +82,9 @@ func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
 			must(t, err)
 			model = maps.Clone(saved)
 		}
+		if s.Size() != follower.Size() {
+			t.Fatalf("step %d: the size is %d, but %d for the same state in memory", step, s.Size(), follower.Size())
+		}
 	}
 	restored := New()
 	must(t, s.Snapshot(func(chunks []Chunk) (err error) {
@@ -100,6 +104,36 @@ func TestStateIsThatOfTheLastCheckpoint(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// The runs here are too large for one transaction, and each key has another with the same hash.
+func TestLargeRunsKeepKeysThatShareAHash(t *testing.T) {
+	twins := [2]string{"plumless", "buckeroo"}
+	if stableHash([]byte(twins[0]+"1")) != stableHash([]byte(twins[1]+"1")) {
+		t.Fatal("the keys are not twins")
+	}
+	s, db := New(), openFile(t)
+	table, model := s.Store("s").Table("t"), map[string]string{}
+	for spill := range runsPerLevel {
+		for i := range []int{2 * writeSize / 5000, 20}[min(spill, 1)] {
+			for _, twin := range twins[spill%2:] {
+				key := fmt.Sprint(twin, i)
+				model[key] = fmt.Sprintf("%s %d %2500s", key, spill, "")
+				table.Put([]byte(key), []byte(model[key]))
+			}
+		}
+		must(t, s.Release())
+		must(t, s.Spill(db, 0))
+	}
+	for key, want := range model {
+		if got, _ := table.Get([]byte(key)); string(got) != want {
+			t.Fatalf("%s has %.30q", key, got)
+		}
+	}
+	if len(table.disk.runs) != 1 || table.disk.runs[0].Keys != len(model) || !maps.Equal(contents(table), model) {
+		t.Errorf("%d runs do not hold each of the %d keys once", len(table.disk.runs), len(model))
+	}
+	must(t, s.Release())
 }
 
 func TestApplyRefusesACutChunk(t *testing.T) {

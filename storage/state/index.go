@@ -3,7 +3,6 @@ package state
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
 	"math/bits"
 	"slices"
 )
@@ -167,12 +166,11 @@ func (x *Index) pageKey(group []byte, number uint32) []byte {
 	return x.key
 }
 
-// pageOf must give the same answer after a restart, so its hash has no seed.
 func pageOf(member []byte, pages uint32) uint32 {
 	if pages == 1 {
 		return 0
 	}
-	hash, level := crc32.ChecksumIEEE(member), bits.Len32(pages)
+	hash, level := stableHash(member), bits.Len32(pages)
 	if number := hash & (1<<level - 1); number < pages {
 		return number
 	}

@@ -55,6 +55,14 @@ func (s *State) Memory() (bytes int) {
 	return bytes
 }
 
+// Size returns about the bytes of a snapshot, wherever the state is.
+func (s *State) Size() (bytes int) {
+	for t := range s.tables {
+		bytes += t.size
+	}
+	return bytes
+}
+
 // Release releases every store, and returns their failures.
 func (s *State) Release() (err error) {
 	for _, store := range s.stores {
@@ -65,13 +73,14 @@ func (s *State) Release() (err error) {
 
 // Store is the state of one task.
 type Store struct {
-	state   *State
-	name    string
-	tables  map[string]*Table
-	clocks  map[string]*int64
-	dropped []string  // tables that have gone since the last Changes
-	tx      *bbolt.Tx // open from the first read of a run until Release
-	err     error
+	state    *State
+	name     string
+	tables   map[string]*Table
+	clocks   map[string]*int64
+	dropped  []string  // tables that have gone since the last Changes
+	tx       *bbolt.Tx // open from the first read of a run until Release
+	lastRead runRead
+	err      error
 
 	expecting []*Table
 	warmed    byte // keeps the compiler from dropping Warm's reads
@@ -117,7 +126,7 @@ const Never = math.MinInt64 / 2
 
 // Release ends the life of the values that the store has handed out, and returns its first failure.
 func (s *Store) Release() error {
-	if s.tx != nil {
+	if s.lastRead.table = nil; s.tx != nil {
 		s.fail(s.tx.Rollback())
 		s.tx = nil
 	}

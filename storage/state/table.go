@@ -18,6 +18,7 @@ type Table struct {
 	used    int
 	arena   arena
 	garbage int // bytes in dead entries
+	size    int // of the keys that have a value, in memory or on disk: see entrySize
 
 	// What has changed since the last Changes, if the state tracks that. Deletions and appends are noted
 	// as they happen. A key that is put is only marked, so that a thousand puts cost one step.
@@ -31,11 +32,10 @@ type Table struct {
 
 // Get returns a key's value. It stays valid until that key is next written, or the store is released.
 func (t *Table) Get(key []byte) (value []byte, found bool) {
-	hash := t.hash(key)
-	if _, e := t.find(key, hash); e != nil {
+	if _, e := t.find(key, t.hash(key)); e != nil {
 		return e.value(), !e.has(flagDeleted)
 	}
-	return t.fromRuns(key, hash)
+	return t.fromRuns(key)
 }
 
 // Put sets a key's value, and reports whether it had one.
@@ -48,11 +48,14 @@ func (t *Table) Append(key, tail []byte) (existed bool) { return t.write(key, ta
 func (t *Table) Delete(key []byte) (existed bool) {
 	hash := t.hash(key)
 	slot, e := t.find(key, hash)
-	_, onDisk := t.fromRuns(key, hash)
-	if e == nil && !onDisk || e != nil && e.has(flagDeleted) {
+	value, onDisk := t.fromRuns(key)
+	if existed = onDisk; e != nil {
+		value, existed = e.value(), !e.has(flagDeleted)
+	}
+	if !existed {
 		return false
 	}
-	if t.store.state.tracking {
+	if t.size -= entrySize(key, len(value)); t.store.state.tracking {
 		t.steps.add(stepDelete, key)
 	}
 	if e != nil {
@@ -78,7 +81,7 @@ func (t *Table) All(yield func(key, value []byte) bool) {
 	if len(t.disk.runs) == 0 {
 		return
 	}
-	for stored := range mergeRuns(t.store.view(), t.disk.runs, nil) {
+	for stored := range mergeRuns(t.store.view(), t.disk.runs, 0) {
 		if _, e := t.find(stored.key, t.hash(stored.key)); e == nil && !stored.deleted && !yield(stored.key, stored.value) {
 			return
 		}
@@ -110,12 +113,16 @@ func (t *Table) write(key, data []byte, keep bool) (existed bool) {
 	if old != nil {
 		kept, existed = old.value(), !old.has(flagDeleted)
 	} else {
-		kept, existed = t.fromRuns(key, hash)
+		kept, existed = t.fromRuns(key)
+	}
+	if existed {
+		t.size -= entrySize(key, len(kept))
 	}
 	if !keep {
 		kept = nil
 	}
 	room := len(kept) + len(data)
+	t.size += entrySize(key, room)
 	whole := !keep || old != nil && old.has(flagDirty)
 	if !whole && t.store.state.tracking {
 		t.steps.add(stepAppend, key, data)

@@ -33,11 +33,8 @@ type changelog struct {
 	mark    changelogMark
 	written []int64 // by partition, where the results in the sink end
 
-	size changelogSize // belongs to the query's goroutine
+	size int // in bytes, from the start of the last snapshot; belongs to the query's goroutine
 }
-
-// changelogSize holds the bytes in the last snapshot, and those since its start.
-type changelogSize struct{ Snapshot, Total int }
 
 // changelogMark says how far a changelog has been applied.
 type changelogMark struct {
@@ -110,7 +107,7 @@ func (c *commits) restoreChangelog(ctx context.Context, saved *progress) (*progr
 		return nil, err
 	}
 	rt.config.Logger.Info("restored a query", "query", q.id, "bytes", bytes, "took", time.Since(began).Round(time.Millisecond))
-	log.mark.Offset, log.size = end, saved.Logged
+	log.mark.Offset, log.size = end, saved.LoggedBytes
 	return saved, c.saveRestored(saved, log.mark)
 }
 
@@ -222,10 +219,14 @@ func (l *changelog) commitAt(ctx context.Context, chunks []state.Chunk, p progre
 	if err == nil {
 		err = l.client.EndTransaction(ctx, kgo.TryCommit)
 	}
+	end := records[len(records)-1].Offset + 1
+	if err == nil {
+		l.open, err = false, l.awaitMarker(ctx, end)
+	}
 	if err != nil {
 		return 0, interruption(fmt.Errorf("commit: %w", err))
 	}
-	l.open, l.mark.Offset = false, max(l.mark.Offset, records[len(records)-1].Offset+1)
+	l.mark.Offset = max(l.mark.Offset, end)
 	return records[0].Offset, nil
 }
 
@@ -234,13 +235,16 @@ func (l *changelog) commit(ctx context.Context, chunks []state.Chunk, p progress
 	return err
 }
 
-// transact has the writer commit the rounds that it has been sent, while the query runs on.
+// transact has the writer commit the rounds that it has been sent, if any, while the query runs on.
 func (c *commits) transact(ctx context.Context) error {
+	if !c.uncommitted {
+		return nil
+	}
 	q, log := c.query, c.changelog
 	var chunks []state.Chunk
 	_ = q.graph.WithState(func(s *state.State) error { chunks = s.Changes(); return nil })
 	size := progressSize + sizeOf(chunks)
-	if log.size.Total += size; c.file != nil {
+	if log.size += size; c.file != nil {
 		c.unsaved, c.unsavedSize = append(c.unsaved, chunks...), c.unsavedSize+size
 	}
 	c.uncommitted, c.committed = false, time.Now()
@@ -248,11 +252,11 @@ func (c *commits) transact(ctx context.Context) error {
 	err := q.writer.send(ctx, round{then: func(ctx context.Context) error {
 		err := log.commit(ctx, chunks, saved)
 		if err == nil {
-			q.runtime.update(func() { q.processed, q.committed = positions, slices.Clone(log.written) })
+			q.runtime.mu.Update(func() { q.processed, q.committed = positions, slices.Clone(log.written) })
 		}
 		return err
 	}})
-	if err != nil || log.size.Total < 3*max(log.size.Snapshot, q.state.Memory())+snapshotSlack {
+	if err != nil || log.size < 3*max(q.state.Size(), q.state.Memory())+snapshotSlack {
 		return err
 	}
 	return c.snapshot(ctx, saved)
@@ -288,7 +292,7 @@ func (c *commits) snapshot(ctx context.Context, saved progress) error {
 	if err != nil {
 		return err
 	}
-	log.size = changelogSize{size, size}
+	log.size = size
 	var before kadm.Offsets
 	before.AddOffset(log.topic, 0, start, -1)
 	_, _ = q.runtime.Admin().DeleteRecords(ctx, before) // a failure only leaves the records to the next snapshot

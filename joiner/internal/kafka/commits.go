@@ -52,10 +52,10 @@ const (
 
 // progress is what a commit saves beside the state.
 type progress struct {
-	Cut       cut
-	TopicIDs  map[string][16]byte
-	Changelog changelogMark `json:",omitzero"`
-	Logged    changelogSize `json:",omitzero"`
+	Cut         cut
+	TopicIDs    map[string][16]byte
+	Changelog   changelogMark `json:",omitzero"`
+	LoggedBytes int           `json:",omitzero"`
 }
 
 // cut holds, by input and partition, the first offset that is not processed.
@@ -261,7 +261,7 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 		return c.startCommit(ctx, keep)
 	}
 	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
-	if c.uncommitted && (caughtUp || time.Since(c.committed) >= transactionInterval || changed > changeLimit) {
+	if caughtUp || time.Since(c.committed) >= transactionInterval || changed > changeLimit {
 		return c.transact(ctx)
 	}
 	return nil
@@ -281,10 +281,8 @@ func (c *commits) commit(ctx context.Context) error {
 // startCommit leaves at most keep bytes of state in memory.
 func (c *commits) startCommit(ctx context.Context, keep int) error {
 	q := c.query
-	if c.uncommitted {
-		if err := c.transact(ctx); err != nil {
-			return err
-		}
+	if err := c.transact(ctx); err != nil {
+		return err
 	}
 	if c.file == nil || !c.unstored && keep == math.MaxInt {
 		return nil
@@ -348,7 +346,7 @@ func (c *commits) save(checkpoint *state.Checkpoint, saved progress) error {
 func (c *commits) progress() progress {
 	p := progress{Cut: cutOf(c.query.reader.lanes), TopicIDs: map[string][16]byte{}}
 	if c.changelog != nil {
-		p.Logged = c.changelog.size
+		p.LoggedBytes = c.changelog.size
 	}
 	for _, l := range c.query.reader.lanes {
 		p.TopicIDs[l.topic] = l.id

@@ -51,10 +51,8 @@ func (c *commits) isBackfilling(memory, changed int) bool {
 
 // skipCopy leaves the file as it is for now. After a crash, the changelog makes up for that.
 func (c *commits) skipCopy(ctx context.Context) error {
-	if c.uncommitted {
-		if err := c.transact(ctx); err != nil {
-			return err
-		}
+	if err := c.transact(ctx); err != nil {
+		return err
 	}
 	err := c.query.graph.WithState(func(s *state.State) error { s.Skip(c.unsaved); return nil })
 	c.unsaved, c.unsavedSize, c.skipping = nil, 0, true

@@ -27,7 +27,7 @@ func (q *Query) run(ctx context.Context) {
 		q.logFailure(err)
 	}
 	q.release()
-	q.runtime.update(func() {
+	q.runtime.mu.Update(func() {
 		// A failed query with a sink stays listed, so that Settle can name it.
 		if q.ended, q.err, q.memory = true, err, 0; q.config.Rows != nil {
 			q.unlist()

@@ -18,7 +18,7 @@ type Follower struct {
 // moment stays the same for as long as neither the broker's records nor any query changes.
 type moment struct {
 	revision int64
-	progress chan struct{}
+	progress <-chan struct{}
 }
 
 func (rt *Runtime) now() (m moment) {
@@ -27,7 +27,7 @@ func (rt *Runtime) now() (m moment) {
 	}
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	m.progress = rt.progress
+	m.progress = rt.mu.Changed()
 	return m
 }
 

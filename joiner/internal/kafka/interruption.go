@@ -33,8 +33,8 @@ func interruption(err error) error {
 // Expect says that a query is on its way in or out, and that these topics lack its results meanwhile.
 // Until arrived is called, which may be more than once, joins that read them wait, and so does Settle.
 func (rt *Runtime) Expect(topics []string) (arrived func()) {
-	rt.update(func() { rt.expected[&topics] = true })
-	return func() { rt.update(func() { delete(rt.expected, &topics) }) }
+	rt.mu.Update(func() { rt.expected[&topics] = true })
+	return func() { rt.mu.Update(func() { delete(rt.expected, &topics) }) }
 }
 
 // lacksFeeder reports whether a query that feeds this one is about to start. It runs under the runtime's lock.
@@ -62,12 +62,10 @@ func (q *Query) awaitFeeders(ctx context.Context) error {
 		if err != nil || !lacks {
 			return err
 		}
-		if q.commits.uncommitted { // the wait may outlast a transaction
-			if err := q.commits.transact(ctx); err != nil {
-				return err
-			}
+		if err := q.commits.transact(ctx); err != nil { // the wait may outlast a transaction
+			return err
 		}
-		err = rt.await(ctx, func() bool { finishing = q.finishing; return finishing || !q.lacksFeeder() })
+		err = rt.mu.Await(ctx, func() bool { finishing = q.finishing; return finishing || !q.lacksFeeder() })
 		if err != nil || finishing {
 			return err
 		}

@@ -2,11 +2,11 @@ package kafka
 
 import (
 	"context"
-	"encoding/binary"
-	"hash/crc32"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // produceOne writes a record to the embedded broker with a bare request, since starting a
@@ -37,19 +37,9 @@ func (c *cluster) produceOne(ctx context.Context, record *kgo.Record) (written b
 
 // batchOf returns an uncompressed batch of one record.
 func batchOf(record *kgo.Record) []byte {
-	// Where a batch's length ends, and where its checksum begins and ends.
-	const lengthEnd, crcStart, crcEnd = 12, 17, 21
-	body := kmsg.Record{Key: record.Key, Value: record.Value}
-	for _, header := range record.Headers {
-		body.Headers = append(body.Headers, kmsg.Header{Key: header.Key, Value: header.Value})
-	}
-	body.Length = int32(len(body.AppendTo(nil)) - 1) // without the byte for a length of 0
-	millis := record.Timestamp.UnixMilli()
-	batch := (&kmsg.RecordBatch{
-		PartitionLeaderEpoch: -1, Magic: 2, FirstTimestamp: millis, MaxTimestamp: millis,
-		ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1, NumRecords: 1, Records: body.AppendTo(nil),
-	}).AppendTo(nil)
-	binary.BigEndian.PutUint32(batch[lengthEnd-4:], uint32(len(batch)-lengthEnd))
-	binary.BigEndian.PutUint32(batch[crcStart:], crc32.Checksum(batch[crcEnd:], crc32.MakeTable(crc32.Castagnoli)))
-	return batch
+	body := batch.Record{Key: record.Key, Value: record.Value}
+	body.SetHeaders(record.Headers)
+	return batch.Build(kmsg.RecordBatch{
+		PartitionLeaderEpoch: -1, FirstTimestamp: record.Timestamp.UnixMilli(), ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
+	}, body)
 }

@@ -96,7 +96,7 @@ func (q *Query) Resume() { q.signal(func() { q.paused = false }) }
 
 // Resume resumes queries all at once, so that none takes another for a paused feeder.
 func (rt *Runtime) Resume(queries []*Query) {
-	rt.update(func() {
+	rt.mu.Update(func() {
 		for _, q := range queries {
 			q.paused = false
 			q.nudge()
@@ -105,7 +105,7 @@ func (rt *Runtime) Resume(queries []*Query) {
 }
 
 func (q *Query) signal(change func()) {
-	q.runtime.update(change)
+	q.runtime.mu.Update(change)
 	q.nudge()
 }
 
@@ -140,7 +140,7 @@ func (q *Query) Stop() {
 	}
 	q.cancel(nil)
 	<-q.done
-	q.runtime.update(q.unlist)
+	q.runtime.mu.Update(q.unlist)
 }
 
 func (q *Query) unlist() {

@@ -144,7 +144,7 @@ func (r *reader) request(ctx context.Context) error {
 		lanes         []*lane
 		partial, lags bool
 	}
-	plans := map[int32]plan{}
+	plans, share := map[int32]plan{}, laneShare(len(r.lanes))
 	r.turn++
 	for i := range r.lanes {
 		l := r.lanes[(i+r.turn)%len(r.lanes)] // a broker fills its answer from the first partition on
@@ -154,7 +154,7 @@ func (r *reader) request(ctx context.Context) error {
 			continue
 		}
 		p := plans[leader]
-		if l.wants(laneShare(len(r.lanes))) && !l.fetching {
+		if l.wants(share) && !l.fetching {
 			p.lanes, p.lags = append(p.lanes, l), p.lags || l.offset < l.seen
 		} else {
 			p.partial = true

@@ -24,6 +24,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/registry/serde"
 	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // Config says where a Runtime connects and where it reports.
@@ -62,10 +63,9 @@ type Runtime struct {
 
 	scratchFiles atomic.Int64
 
-	mu       sync.Mutex
+	mu       watch.Mutex // updated whenever a query moves or changes state
 	queries  []*Query
 	expected map[*[]string]bool // see Expect
-	progress chan struct{}      // closed, and replaced, whenever a query moves or changes state
 	closed   bool
 }
 
@@ -86,7 +86,7 @@ func New(config Config) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Runtime{config: config, cluster: newCluster(client), expected: map[*[]string]bool{}, progress: make(chan struct{})}, nil
+	return &Runtime{config: config, cluster: newCluster(client), expected: map[*[]string]bool{}}, nil
 }
 
 // Admin returns a client for topics and groups.
@@ -189,30 +189,4 @@ func (rt *Runtime) newProducer(options ...kgo.Opt) (*kgo.Client, error) {
 		kgo.ProducerBatchCompression(kgo.NoCompression()), // kafkajs cannot read kgo's default, snappy
 		kgo.DisableClientMetrics(),
 	}, options)...)
-}
-
-// update changes what waiters look at, and wakes them.
-func (rt *Runtime) update(change func()) {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	change()
-	close(rt.progress)
-	rt.progress = make(chan struct{})
-}
-
-// await returns once a condition holds. The condition runs under the runtime's lock.
-func (rt *Runtime) await(ctx context.Context, holds func() bool) error {
-	for {
-		rt.mu.Lock()
-		done, progress := holds(), rt.progress
-		rt.mu.Unlock()
-		if done {
-			return nil
-		}
-		select {
-		case <-progress:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -48,7 +48,7 @@ func (u *Unsettled) Unwrap() error { return u.Cause }
 // all that follows from it. Queries that give rows to a client are left out. A paused or
 // failed query is not waited for: once the others have settled, an *Unsettled names it.
 func (rt *Runtime) Settle(ctx context.Context) error {
-	if err := rt.await(ctx, func() bool { return len(rt.expected) == 0 }); err != nil {
+	if err := rt.mu.Await(ctx, func() bool { return len(rt.expected) == 0 }); err != nil {
 		return err
 	}
 	return rt.settleAndTell(ctx, func() []*Query {
@@ -94,7 +94,7 @@ func (rt *Runtime) settle(ctx context.Context, choose func() []*Query) (behind [
 		if err != nil || previous != nil && ends.equal(previous) {
 			return behind, err
 		}
-		err = rt.await(ctx, func() bool {
+		err = rt.mu.Await(ctx, func() bool {
 			behind = behind[:0]
 			settled := true
 			for _, q := range queries {

@@ -19,7 +19,7 @@ func (rt *Runtime) Start(ctx context.Context, config QueryConfig) (*Query, error
 	q, life := rt.newQuery(config)
 	err := q.prepare(ctx, life)
 	if err == nil {
-		rt.update(func() {
+		rt.mu.Update(func() {
 			if err = ErrClosed; !rt.closed {
 				rt.queries, err = append(rt.queries, q), nil
 			}
@@ -45,7 +45,7 @@ func (rt *Runtime) Failed(config QueryConfig, err error) *Query {
 	q.ended, q.err = true, err
 	close(q.done)
 	q.logFailure(err)
-	rt.update(func() { rt.queries = append(rt.queries, q) })
+	rt.mu.Update(func() { rt.queries = append(rt.queries, q) })
 	return q
 }
 

@@ -21,11 +21,11 @@ func (q *Query) Step(ctx context.Context) (stepped bool, err error) {
 	}
 	request := new(stepRequest)
 	q.signal(func() { q.steps = append(q.steps, request) })
-	defer q.runtime.update(func() {
+	defer q.runtime.mu.Update(func() {
 		q.steps = slices.DeleteFunc(q.steps, func(other *stepRequest) bool { return other == request })
 		stepped = request.reached != nil
 	})
-	return false, q.runtime.await(ctx, func() bool {
+	return false, q.runtime.mu.Await(ctx, func() bool {
 		goal := request.reached
 		if goal == nil {
 			goal = ends
@@ -51,7 +51,7 @@ func (q *Query) stepIfAsked(ctx context.Context) (idle bool, err error) {
 		return false, q.barrier(ctx)
 	}
 	var batches []task.Batch
-	q.runtime.update(func() {
+	q.runtime.mu.Update(func() {
 		if len(q.steps) > 0 {
 			batches = first.take(nil, 1)
 			q.steps[0].reached, q.steps = q.positions(), q.steps[1:]

@@ -4,12 +4,25 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
+
+// markerWait is how long a commit's marker may take before the query starts again to supply it.
+const markerWait = 10 * time.Second
+
+// awaitMarker returns once readers can pass an offset. The next transaction must not begin on top of
+// one that has no marker: its abort would undo both, and only in the partitions that it had written to.
+func (l *changelog) awaitMarker(ctx context.Context, offset int64) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, markerWait, errors.New("the broker has not marked it"))
+	defer cancel()
+	return l.query.runtime.cluster.scan(ctx, l.client, l.topic, 0, offset, offset+1, committed, func(*kgo.Record) error { return nil })
+}
 
 // endUnmarked ends a transaction that is still open in the changelog after a claim, if there is one before an offset.
 //
@@ -33,11 +46,11 @@ func (l *changelog) endUnmarked(ctx context.Context, to int64) error {
 	if err = cmp.Or(err, l.begin()); err != nil {
 		return err
 	}
-	// A transaction needs a record. A progress record may stand twice, and any other is aborted.
-	if err := produce(ctx, l.client, slices.Values([]*kgo.Record{last})); err != nil {
+	if err := l.enlistAll(ctx); err != nil {
 		return err
 	}
-	if err := l.enlistSink(ctx); err != nil {
+	// kgo ends no transaction without a record. A progress record may stand twice, and any other is aborted.
+	if err := produce(ctx, l.client, slices.Values([]*kgo.Record{last})); err != nil {
 		return err
 	}
 	commit := string(last.Key) == progressTag
@@ -46,17 +59,18 @@ func (l *changelog) endUnmarked(ctx context.Context, to int64) error {
 	}
 	l.open = false
 	rt.config.Logger.Warn("ended a transaction that Kafka had left without its markers", "query", l.query.id, "offset", from, "committed", commit)
-	return nil
+	return l.awaitMarker(ctx, last.Offset+1)
 }
 
-// enlistSink adds the sink's partitions to the open transaction, so that they get its marker.
-func (l *changelog) enlistSink(ctx context.Context) (err error) {
+// enlistAll adds the changelog and the sink's partitions to the open transaction at once, so that all get
+// the same marker however it ends.
+func (l *changelog) enlistAll(ctx context.Context) (err error) {
 	sink := kmsg.AddPartitionsToTxnRequestTopic{Topic: l.query.config.Plan.Sink.Topic}
 	ends, err := l.query.runtime.cluster.highWatermarks(ctx, sink.Topic)
 	for partition := range ends {
 		sink.Partitions = append(sink.Partitions, int32(partition))
 	}
-	request := &kmsg.AddPartitionsToTxnRequest{TransactionalID: l.topic, Topics: []kmsg.AddPartitionsToTxnRequestTopic{sink}}
+	request := &kmsg.AddPartitionsToTxnRequest{TransactionalID: l.topic, Topics: []kmsg.AddPartitionsToTxnRequestTopic{sink, {Topic: l.topic, Partitions: []int32{0}}}}
 	if err == nil {
 		request.ProducerID, request.ProducerEpoch, err = l.client.ProducerID(ctx)
 	}

@@ -94,7 +94,7 @@ func (w *writer) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		q.runtime.update(func() {
+		q.runtime.mu.Update(func() {
 			q.consumed, q.produced = q.consumed+int64(r.consumed), q.produced+int64(r.output.Len())
 			if visible && r.positions != nil {
 				q.processed = r.positions

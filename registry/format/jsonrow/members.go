@@ -87,12 +87,8 @@ func (m *members) fitsFrame(text []byte) (ok bool) {
 // number with no exponent. Otherwise it returns 0. The scanner takes three times as long for those.
 func plainSize(text []byte) int {
 	if text[0] == '"' {
-		for i := 1; i < len(text); i++ {
-			if c := text[i]; c == '"' {
-				return i + 1
-			} else if escaped[c] {
-				break
-			}
+		if end := 1 + plainLength(text[1:]); end < len(text) && text[end] == '"' {
+			return end + 1
 		}
 		return 0
 	}

@@ -1,10 +1,8 @@
 package jsonrow
 
 import (
-	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/storage/row"
@@ -98,34 +96,4 @@ func appendKey(dst []byte, t *row.Type, key row.Value) []byte {
 		return dst
 	}
 	return AppendString(dst[:start], string(dst[start:]))
-}
-
-// escaped marks the bytes that a JSON string cannot hold as they are.
-var escaped = func() (marks [256]bool) {
-	for c := range marks {
-		marks[c] = c < ' ' || c == '"' || c == '\\'
-	}
-	return marks
-}()
-
-// AppendString appends s as a JSON string. Its escapes are Java's, since the bytes of a
-// key decide its partition, and those of a schema its guid.
-func AppendString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if !escaped[c] {
-			continue
-		}
-		dst, start = append(dst, s[start:i]...), i+1
-		if c >= ' ' {
-			dst = append(dst, '\\', c)
-		} else if short := strings.IndexByte("\b\t\n\f\r", c); short >= 0 {
-			dst = append(dst, '\\', "btnfr"[short])
-		} else {
-			dst = fmt.Appendf(dst, `\u%04X`, c)
-		}
-	}
-	return append(append(dst, s[start:]...), '"')
 }

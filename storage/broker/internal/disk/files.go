@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/brooklet-dev/brooklet/storage"
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // kfakeFormat is the version of kfake's files that this package reads and writes.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/brooklet-dev/brooklet/storage/broker/internal/batch"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // producerExpiry is how long an idle producer's retry is recognised, as by Kafka's producer.id.expiration.ms.

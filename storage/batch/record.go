@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // maxHeaders bounds what kfake allocates when it decodes one record.
@@ -89,6 +90,14 @@ func (r *Record) Header(name string) (value []byte) {
 		}
 	}
 	return value
+}
+
+// SetHeaders replaces the record's headers.
+func (r *Record) SetHeaders(headers []kgo.RecordHeader) {
+	r.headers = kbin.AppendVarint(nil, int32(len(headers)))
+	for _, header := range headers {
+		r.headers = kbin.AppendVarintBytes(kbin.AppendVarintString(r.headers, header.Key), header.Value)
+	}
 }
 
 // Append encodes the record.
