@@ -101,7 +101,8 @@ func (b *Broker) showOffsets(offsets []disk.Offset, deleted bool) {
 	if len(records) == 0 {
 		return
 	}
-	if _, why := b.ensureTopic(offsetsTopic); why != nil {
+	t, why := b.ensureTopic(offsetsTopic)
+	if why != nil {
 		b.refusals.Warn("commits are not shown in "+offsetsTopic, "reason", why.message)
 		return
 	}
@@ -109,6 +110,7 @@ func (b *Broker) showOffsets(offsets []disk.Offset, deleted bool) {
 	req := &kmsg.ProduceRequest{Acks: 1, Topics: []kmsg.ProduceRequestTopic{{Topic: offsetsTopic, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: data}}}}}
 	b.gate.RLock()
 	defer b.gate.RUnlock()
+	t.written.Store(true)
 	ask[*kmsg.ProduceResponse](b.backend, req, 9) // it fails only once the broker has stopped
 }
 

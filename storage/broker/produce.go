@@ -22,6 +22,7 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 	}
 	var refused []kmsg.ProduceResponseTopic
 	var stamped []*topic
+	written := make([]*topic, 0, 4)
 	var transactional batch.Batch // one of the batches that belong to a transaction
 	for i := range req.Topics {
 		rt := &req.Topics[i]
@@ -31,6 +32,7 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 		}
 		var s *settings
 		if unknown == nil {
+			written = append(written, t)
 			if s = t.settings.Load(); s.logAppendTime {
 				stamped = append(stamped, t)
 			}
@@ -48,6 +50,7 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 			if why == nil {
 				if kept = append(kept, rp); batch.Batch(rp.Records).Is(batch.Transactional) {
 					transactional = rp.Records
+					t.transactional.Store(true)
 				}
 				continue
 			}
@@ -66,6 +69,9 @@ func (c *conn) produce(req *kmsg.ProduceRequest) (kmsg.Response, error) {
 		frame = c.current.encode()
 	}
 	c.gate.RLock()
+	for _, t := range written {
+		t.written.Store(true)
+	}
 	frame, err := c.roundTrip(frame)
 	c.gate.RUnlock()
 	if err == nil && !silent && refused == nil && stamped == nil && transactional == nil {

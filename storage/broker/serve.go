@@ -92,13 +92,12 @@ func (c *conn) serve(req kmsg.Request) (kmsg.Response, error) {
 	case *kmsg.InitProducerIDRequest:
 		return c.initProducerID(req)
 	case *kmsg.AddPartitionsToTxnRequest:
-		req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
-		return c.relayChanged()
+		return c.addPartitionsToTxn(req)
 	case *kmsg.AddOffsetsToTxnRequest:
 		req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
 		return c.relayChanged()
 	case *kmsg.WriteTxnMarkersRequest:
-		return c.writeTxnMarkers()
+		return c.writeTxnMarkers(req)
 	case *kmsg.TxnOffsetCommitRequest:
 		return c.txnOffsetCommit(req)
 	case *kmsg.EndTxnRequest:

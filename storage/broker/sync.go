@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"slices"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -26,11 +28,12 @@ func (b *Broker) sync() error {
 		return nil
 	}
 	number := b.syncsBegun.Add(1)
+	written := b.takeWritten()
 	b.gate.RLock() // no segment is removed meanwhile
 	defer b.gate.RUnlock()
 	var files errgroup.Group
 	files.SetLimit(parallelSyncs)
-	for _, t := range b.topics.all() {
+	for _, t := range written {
 		infos := b.backend.PartitionInfos(t.name)
 		for i, p := range t.partitions {
 			if info := infos[i]; p.synced < info.HighWatermark {
@@ -50,6 +53,13 @@ func (b *Broker) sync() error {
 	}
 	b.lastSync = number
 	return nil
+}
+
+// takeWritten returns the topics that may have grown. The lock leaves no write between its note and its append.
+func (b *Broker) takeWritten() []*topic {
+	b.gate.Lock()
+	defer b.gate.Unlock()
+	return slices.DeleteFunc(b.topics.all(), func(t *topic) bool { return !t.written.Swap(false) && !t.transactional.Load() })
 }
 
 // parallelSyncs lets the file system put many partitions on the disk in one of its own commits.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/brooklet-dev/brooklet/storage"
@@ -29,6 +30,10 @@ type topic struct {
 	compacted atomic.Bool
 	// tombstoneAge is the most that a tombstone's timestamp was behind the clock when it came, in milliseconds.
 	tombstoneAge atomic.Int64
+	// written is set, with Broker.gate held, if the topic may have grown since the last Sync began.
+	written atomic.Bool
+	// transactional is set once a transaction has had the topic: its marker may come with no request.
+	transactional atomic.Bool
 
 	partitions []*partition // guarded by Broker.gate
 }
@@ -144,6 +149,10 @@ func (b *Broker) loadTopics() error {
 			return storage.Damaged(b.store.Path(), fmt.Sprintf("topic %s: %s", *st.Topic, why.message))
 		}
 		t := b.track(*st.Topic, st.TopicID, len(st.Partitions), s)
+		t.written.Store(true)
+		t.transactional.Store(slices.ContainsFunc(b.backend.PartitionInfos(t.name), func(p *kfake.PartitionInfo) bool {
+			return p.LastStableOffset < p.HighWatermark
+		}))
 		if _, interrupted := stored[cleanupPolicy]; interrupted { // see compact
 			if err := b.storeSettings(t, s, nil); err != nil {
 				return err
@@ -156,10 +165,14 @@ func (b *Broker) loadTopics() error {
 // storedPrefix hides a topic's settings from kfake, which saves them but must not act on them.
 const storedPrefix = "brooklet."
 
-func storedConfigs(topic string, s *settings) map[string]string {
+func (b *Broker) storedConfigs(topic string, s *settings) map[string]string {
 	stored := make(map[string]string, len(s.given))
 	for name, value := range s.given {
 		stored[storedPrefix+name] = value
+	}
+	if b.store == nil {
+		// At each new topic, kfake goes through the others until it finds one with a retention.
+		stored["retention.ms"] = "-1"
 	}
 	if topic == offsetsTopic {
 		stored["kfake.is_internal"] = "true"
@@ -169,7 +182,7 @@ func storedConfigs(topic string, s *settings) map[string]string {
 
 // storeSettings replaces a topic's settings, and those that kfake does act on. The gate is locked.
 func (b *Broker) storeSettings(t *topic, s *settings, forKfake map[string]string) error {
-	configs := storedConfigs(t.name, s)
+	configs := b.storedConfigs(t.name, s)
 	maps.Copy(configs, forKfake)
 	resource := kmsg.AlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name}
 	for name, value := range configs {

@@ -75,7 +75,7 @@ func (b *Broker) checkRoom(total, added int32) *refusal {
 }
 
 func (b *Broker) createTopic(name string, partitions int32, s *settings) (*topic, *refusal) {
-	err := b.backend.CreateTopic(name, partitions, storedConfigs(name, s))
+	err := b.backend.CreateTopic(name, partitions, b.storedConfigs(name, s))
 	if err == kerr.InvalidTopicException {
 		return nil, refuse(kerr.InvalidTopicException, "topic %s collides with one that has '.' for '_', or '_' for '.': choose another name", name)
 	}

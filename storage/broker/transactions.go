@@ -57,8 +57,27 @@ func (c *conn) initProducerID(req *kmsg.InitProducerIDRequest) (kmsg.Response, e
 	return resp, nil
 }
 
+func (b *Broker) expectMarker(topic string) {
+	if t, unknown := b.topics.named(topic); unknown == nil {
+		t.transactional.Store(true)
+	}
+}
+
+func (c *conn) addPartitionsToTxn(req *kmsg.AddPartitionsToTxnRequest) (kmsg.Response, error) {
+	for _, rt := range req.Topics {
+		c.expectMarker(rt.Topic)
+	}
+	req.ProducerID = c.transactions.vouch(req.ProducerID, req.ProducerEpoch)
+	return c.relayChanged()
+}
+
 // writeTxnMarkers serves tools that abort a transaction by force.
-func (c *conn) writeTxnMarkers() (kmsg.Response, error) {
+func (c *conn) writeTxnMarkers(req *kmsg.WriteTxnMarkersRequest) (kmsg.Response, error) {
+	for _, marker := range req.Markers {
+		for _, rt := range marker.Topics {
+			c.expectMarker(rt.Topic)
+		}
+	}
 	c.transactions.mu.Lock()
 	defer c.transactions.mu.Unlock()
 	resp, err := forwardEnding[*kmsg.WriteTxnMarkersResponse](c)
