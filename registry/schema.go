@@ -56,19 +56,15 @@ type Entry struct {
 	content *content
 }
 
-// QuotedText returns Text as a JSON string, which the caller must not change. For a stored
-// text it is worked out once, since it is most of what clients fetch.
-func (e *Entry) QuotedText() []byte {
+// QuotedText returns Text as a JSON string. For a stored text that is kept, since it is most of what clients fetch.
+func (e *Entry) QuotedText() string {
 	if e.content == nil || e.content.Text != e.Text {
 		return quoted(e.Text)
 	}
-	e.content.quote.Do(func() { e.content.quoted = quoted(e.Text) })
 	return e.content.quoted
 }
 
-func quoted(text string) []byte {
-	return jsonrow.AppendString(make([]byte, 0, len(text)+strings.Count(text, `"`)+2), text)
-}
+func quoted(text string) string { return string(jsonrow.AppendString(make([]byte, 0, 1024), text)) }
 
 // GUID identifies a schema by its content, in any registry.
 type GUID [16]byte

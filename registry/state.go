@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/brooklet-dev/brooklet/registry/format"
@@ -42,8 +41,7 @@ type content struct {
 	holders []*version
 	parsed  atomic.Pointer[format.Schema] // set and cleared by parsedCache
 
-	quote  sync.Once
-	quoted []byte // Text as a JSON string, once a reply has needed it
+	quoted string // Text as a JSON string
 
 	// Most have one holder. Here it costs a fetch no further cache miss, and the collector no further object.
 	first version
@@ -59,6 +57,7 @@ type subject struct {
 type version struct {
 	*content
 	subject   *subject
+	subjectText string // subject.text, without the cache miss
 	number    int
 	deleted   bool
 	timestamp int64
@@ -165,9 +164,11 @@ func (s *state) addVersion(name subjectName, number int, c *content) *version {
 	}
 	v := &c.first
 	if v.content == nil {
-		c.holders = c.only[:0]
+		// A fetch reads both, and in a large registry each allocation is a wait for main memory.
+		both := sub.text + quoted(c.Text)
+		v.subjectText, c.quoted, c.holders = both[:len(sub.text)], both[len(sub.text):], c.only[:0]
 	} else {
-		v = new(version)
+		v = &version{subjectText: sub.text}
 	}
 	v.content, v.subject, v.number, v.textHash = c, sub, number, s.hash(c.Text)
 	i, _ := sub.search(number)
@@ -321,9 +322,9 @@ func (v *version) outranks(other *version) bool {
 	return v.number > other.number
 }
 
-func (v *version) place() SubjectVersion { return SubjectVersion{v.subject.text, v.number} }
+func (v *version) place() SubjectVersion { return SubjectVersion{v.subjectText, v.number} }
 
 func (v *version) entry() Entry {
-	return Entry{Subject: v.subject.text, Version: v.number, ID: v.id, GUID: v.guid, Schema: v.Schema,
+	return Entry{Subject: v.subjectText, Version: v.number, ID: v.id, GUID: v.guid, Schema: v.Schema,
 		Timestamp: v.timestamp, Deleted: v.deleted, content: v.content}
 }

@@ -76,7 +76,7 @@ func (r *entryReply) encode(w *jx.Writer) {
 		nested(`,"ruleSet":`, r.RuleSet)
 	}
 	text(`,"schema":`)
-	w.Raw(r.QuotedText())
+	text(r.QuotedText())
 	if r.maxID != nil {
 		number(`,"maxId":`, int64(*r.maxID))
 	}
