@@ -115,6 +115,7 @@ func series(name string, labels ...string) string {
 
 // observed counts a port's replies by their status, and adds /metrics to it.
 func (a *Appliance) observed(part Part, next http.Handler) http.Handler {
+	var date dateHeader
 	var byClass [6]*metrics.Counter
 	for class := 2; class < len(byClass); class++ {
 		byClass[class] = a.requests.GetOrCreateCounter(series("http_requests_total", "part", string(part), "status", strconv.Itoa(class)+"xx"))
@@ -124,6 +125,7 @@ func (a *Appliance) observed(part Part, next http.Handler) http.Handler {
 			a.serveMetrics(w, r)
 			return
 		}
+		w.Header()["Date"] = date.now()
 		reply := &statusWriter{w, http.StatusOK}
 		next.ServeHTTP(reply, r)
 		byClass[min(max(reply.status/100, 2), 5)].Inc()
