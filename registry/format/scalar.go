@@ -108,6 +108,15 @@ func Integer(k row.Kind, n int64) (row.Value, error) {
 	return row.NewInteger(k, n), nil
 }
 
+// Float returns a DOUBLE in 32 bits, if it is in their range.
+func Float(v row.Value) (float32, error) {
+	f := float32(v.Double())
+	if math.IsInf(float64(f), 0) && !math.IsInf(v.Double(), 0) {
+		return 0, fmt.Errorf("%g is out of range for a float", v.Double())
+	}
+	return f, nil
+}
+
 // ParseDecimal reads a finite number exactly.
 func ParseDecimal(text []byte) (*apd.Decimal, error) {
 	if len(text) > MaxNumberLength {

@@ -21,7 +21,7 @@ const (
 
 const (
 	maxFindings      = 50
-	maxComparedPairs = 2_000_000
+	maxComparedPairs = 500_000
 	maxCompareDepth  = 10_000
 )
 

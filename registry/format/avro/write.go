@@ -3,7 +3,6 @@ package avro
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	hamba "github.com/hamba/avro/v2"
@@ -134,11 +133,9 @@ func writeScalar(out *hamba.Writer, n *node, v row.Value) error {
 	case intKind, longKind:
 		out.WriteLong(v.Int())
 	case floatKind:
-		f := float32(v.Double())
-		if math.IsInf(float64(f), 0) && !math.IsInf(v.Double(), 0) {
-			return fmt.Errorf("%g is out of range for a float", v.Double())
-		}
+		f, err := format.Float(v)
 		out.WriteFloat(f)
+		return err
 	case doubleKind:
 		out.WriteDouble(v.Double())
 	case stringKind:

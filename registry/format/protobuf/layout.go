@@ -97,12 +97,16 @@ func (built layouts) addField(l *layout, m *message, f *field, oneof int) (err e
 	if !number.IsValid() || l.field(number) != nil {
 		return fmt.Errorf("field %s of message %s has the number %d, which is out of range or taken", f.name, m.fullName, f.number)
 	}
+	kind := f.typ.kind
 	if f.mapKey != "" {
-		f = spelledOut(f, m)
+		f, kind = spelledOut(f, m), protoreflect.MessageKind
+	} else if kind == protoreflect.MessageKind && !m.isMapEntry() && !f.typ.message.isMapEntry() && m.file.feature(f, "message_encoding") == "DELIMITED" {
+		kind = protoreflect.GroupKind
 	}
 	w := &wireField{
 		name: f.name, number: number, index: len(l.fields), oneof: oneof,
-		kind: f.typ.kind, wire: wireType(f.typ.kind), repeated: f.label == "repeated", required: f.label == "required",
+		kind: kind, wire: wireType(kind), repeated: f.label == "repeated",
+		required: f.label == "required" || m.file.feature(f, "field_presence") == "LEGACY_REQUIRED",
 	}
 	w.packed = w.repeated && isNumeric(w.kind) && m.file.packs(f)
 	w.implicit = !w.repeated && oneof < 0 && (m.isMapEntry() || f.typ.message == nil && m.file.omitsZero(f))

@@ -52,7 +52,7 @@ func randomValue(random *rand.Rand, fd protoreflect.FieldDescriptor) protoreflec
 	n := int64(random.Uint64()) >> random.IntN(65) // of every size, and often 0 or -1
 	text := strings.Repeat("é", random.IntN(3)*random.IntN(50))
 	switch fd.Kind() {
-	case protoreflect.MessageKind:
+	case protoreflect.MessageKind, protoreflect.GroupKind:
 		return protoreflect.ValueOfMessage(randomMessage(random, fd.Message()))
 	case protoreflect.EnumKind:
 		return protoreflect.ValueOfEnum(protoreflect.EnumNumber(n % 2))
@@ -97,7 +97,22 @@ func agree(t *testing.T, s *schema, shape format.Shape, body []byte, want *dynam
 }
 
 func TestAgreesWithDynamicpb(t *testing.T) {
-	s, d := reference(t, readFile(t, "everything.proto"))
+	agreeOnRandomMessages(t, readFile(t, "everything.proto"))
+}
+
+func TestEditionFeaturesAgreeWithDynamicpb(t *testing.T) {
+	agreeOnRandomMessages(t, `edition = "2023"; option features.message_encoding = DELIMITED;
+		message A {
+			B one = 1; repeated B many = 2; map<string, B> by_name = 3; B sized = 4 [features.message_encoding = LENGTH_PREFIXED];
+			repeated int32 apart = 5 [features.repeated_field_encoding = EXPANDED]; int32 plain = 6 [features.field_presence = IMPLICIT];
+		}
+		message B { int32 n = 1; }`)
+	s := mustParse(t, `edition = "2023"; message A { int32 n = 1 [features.field_presence = LEGACY_REQUIRED]; }`)
+	wantError(t, s.CheckPayload([]byte{0}), "lacks its required field n")
+}
+
+func agreeOnRandomMessages(t *testing.T, text string) {
+	s, d := reference(t, text)
 	shape, random := inferredShape(t, s), rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		// Two messages in a row are one: fields repeat, merge and displace each other.

@@ -269,6 +269,7 @@ func TestWritingRefuses(t *testing.T) {
 	shape := inferredShape(t, s)
 	for text, want := range map[string]string{
 		`{"u32":-1}`:                          "u32: -1 is out of range",
+		`{"single":1e300}`:                    "out of range for a float",
 		`{"suit":"CLUBS"}`:                    `has no value "CLUBS"`,
 		`{"texts":["a",null]}`:                "texts[1]: a repeated field cannot hold a null",
 		`{"by_number":{"x":1}}`:               "by_number: found",

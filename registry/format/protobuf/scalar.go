@@ -48,8 +48,12 @@ func primitive(t typeRef, checkUTF8 bool) *scalar {
 		s.toBits = uint32Bits
 		return s
 	case protoreflect.FloatKind:
-		return number(row.Double, func(bits uint64) row.Value { return row.NewDouble(float64(math.Float32frombits(uint32(bits)))) },
-			func(v row.Value) uint64 { return uint64(math.Float32bits(float32(v.Double()))) })
+		s := number(row.Double, func(bits uint64) row.Value { return row.NewDouble(float64(math.Float32frombits(uint32(bits)))) }, nil)
+		s.toBits = func(v row.Value) (uint64, error) {
+			f, err := format.Float(v)
+			return uint64(math.Float32bits(f)), err
+		}
+		return s
 	case protoreflect.DoubleKind:
 		return number(row.Double, func(bits uint64) row.Value { return row.NewDouble(math.Float64frombits(bits)) },
 			func(v row.Value) uint64 { return math.Float64bits(v.Double()) })
