@@ -125,19 +125,43 @@ func (c *compilation) between(n *syntax.Between) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	above, err := c.comparison(syntax.GreaterOrEqual, operands[0], operands[1])
+	x, with := computedOnce(operands[0])
+	above, err := c.comparison(syntax.GreaterOrEqual, x, operands[1])
 	if err != nil {
 		return nil, err
 	}
-	below, err := c.comparison(syntax.LessOrEqual, operands[0], operands[2])
+	below, err := c.comparison(syntax.LessOrEqual, x, operands[2])
 	if err != nil {
 		return nil, err
 	}
 	within, err := logical(syntax.And, above, below)
-	if err == nil && n.Not {
+	if err != nil {
+		return nil, err
+	}
+	if n.Not {
 		within = negate(within)
 	}
-	return within, err
+	return with(within), nil
+}
+
+// computedOnce returns a stand-in for e, which the operands of one expression may use, and what wraps that
+// expression. Computed at each use, e would cost twice as much at each level that it nests.
+func computedOnce(e *Expr) (standIn *Expr, with func(user *Expr) *Expr) {
+	if e.constant || e.slot > 0 {
+		return e, func(user *Expr) *Expr { return user }
+	}
+	standIn = &Expr{Type: e.Type, node: e.node, Eval: func(env *Env) (row.Value, error) { return env.stack[len(env.stack)-1], nil }}
+	return standIn, func(user *Expr) *Expr {
+		return &Expr{Type: user.Type, Eval: func(env *Env) (row.Value, error) {
+			v, err := e.Eval(env)
+			if err == nil {
+				env.stack = append(env.stack, v)
+				v, err = user.Eval(env)
+				env.stack = env.stack[:len(env.stack)-1]
+			}
+			return v, err
+		}}
+	}
 }
 
 func (c *compilation) in(n *syntax.In) (*Expr, error) {

@@ -39,6 +39,9 @@ func (c *compilation) newMap(n *syntax.Map) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckSize(n.Span, row.MapType(key, elem)); err != nil {
+		return nil, err
+	}
 	return c.construct(row.MapType(key, elem), parts, slices.Concat(keys, values), func(items []row.Value) row.Value {
 		var m value.MapBuilder
 		for i := range count {
@@ -73,7 +76,8 @@ func (c *compilation) newStruct(n *syntax.Struct) (*Expr, error) {
 			return nil, err
 		}
 	}
-	return c.construct(row.StructType(fields.list...), parts, parts, row.NewStruct), nil
+	t := row.StructType(fields.list...)
+	return c.construct(t, parts, parts, row.NewStruct), CheckSize(n.Span, t)
 }
 
 // construct evaluates items and hands them to build. parts are the items before any cast.

@@ -34,7 +34,7 @@ type Env struct {
 	// OnFinding hears of a result that ksqlDB would get wrong. It may be nil.
 	OnFinding func(cause, message string)
 
-	stack  row.Row // the arguments of the calls in progress
+	stack  row.Row // the arguments of the calls in progress, and what is computed once
 	params row.Row // the parameters of the lambdas in progress
 	steps  int     // the runs of lambdas since the outermost began
 }

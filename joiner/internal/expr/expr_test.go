@@ -101,7 +101,20 @@ func TestComparisonsAreTwoValued(t *testing.T) {
 		i BETWEEN 7 AND 7.5 → true
 		no_i BETWEEN 1 AND 9 → false
 		no_i NOT BETWEEN 1 AND 9 → true
+		i + 1 BETWEEN ABS(CASE WHEN i * 2 BETWEEN 14 AND i * 3 THEN 8 END) AND i + 1 → true
 	`)
+}
+
+func TestWorkThatMultipliesIsBounded(t *testing.T) {
+	const levels = 40
+	b := newBench(t)
+	b.Check(strings.Repeat("TRANSFORM(", levels) + "items" + strings.Repeat(", x => STRUCT(a := x, b := x))", levels) + " → refused: 100000 parts")
+	b.Check("LPAD('', 100000, 'a') LIKE '%' + LPAD('b', 50000, 'a') → error: 100000000 steps")
+}
+
+func TestNestedBetweenComputesItsOperandOnce(t *testing.T) {
+	const levels = 90
+	newBench(t).Check(strings.Repeat("CASE WHEN ", levels) + "i" + strings.Repeat(" BETWEEN 1 AND 9 THEN 5 END", levels) + " → 5")
 }
 
 func TestLogic(t *testing.T) {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
@@ -33,7 +34,11 @@ func (c *compilation) like(n *syntax.Like) (*Expr, error) {
 		if err != nil {
 			return row.Value{}, &rowError{n, err}
 		}
-		return row.NewBool(pattern.matches(text.Text()) != n.Not), nil
+		matched, err := pattern.matches(text.Text())
+		if err != nil {
+			return row.Value{}, &rowError{n, err}
+		}
+		return row.NewBool(matched != n.Not), nil
 	}), nil
 }
 
@@ -68,11 +73,17 @@ func compileLike(text string, escape rune) (likePattern, error) {
 	return pattern, nil
 }
 
+// maxLikeSteps bounds a match, which can take the product of the two lengths.
+const maxLikeSteps = 100_000_000
+
 // matches backtracks only to the latest %, which is enough: an earlier one could only move the rest further on.
-func (p likePattern) matches(text string) bool {
+func (p likePattern) matches(text string) (bool, error) {
 	next, at := 0, 0
 	afterRun, runEnd := -1, 0
-	for at < len(text) || next < len(p) {
+	for steps := 0; at < len(text) || next < len(p); steps++ {
+		if steps > maxLikeSteps {
+			return false, fmt.Errorf("the match takes more than the limit of %d steps: shorten the pattern, or use INSTR", maxLikeSteps)
+		}
 		if next < len(p) && p[next] == anyRun {
 			next++
 			afterRun, runEnd = next, at
@@ -85,12 +96,12 @@ func (p likePattern) matches(text string) bool {
 		}
 		r, size = utf8.DecodeRuneInString(text[runEnd:])
 		if afterRun < 0 || size == 0 || endsLine(r) {
-			return false
+			return false, nil
 		}
 		runEnd += size
 		next, at = afterRun, runEnd
 	}
-	return true
+	return true, nil
 }
 
 func endsLine(r rune) bool {

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/storage/row"
@@ -9,20 +11,52 @@ import (
 // maxPrecision bounds the digits of a computed DECIMAL, and so the cost of one operation.
 const maxPrecision = 10_000
 
+// A registered type or a lambda can double a type with a few words. These bound it as it is spelled out.
+const (
+	maxTypeParts = 100_000
+	maxTypeDepth = 1000
+)
+
+// CheckSize refuses a type that is too large.
+func CheckSize(span diag.Span, t row.Type) error {
+	room := maxTypeParts
+	var fits func(t *row.Type, depth int) bool
+	fits = func(t *row.Type, depth int) bool {
+		if t == nil {
+			return true
+		}
+		room--
+		return room >= 0 && depth <= maxTypeDepth && fits(t.Key, depth+1) && fits(t.Elem, depth+1) &&
+			!slices.ContainsFunc(t.Fields, func(f row.Field) bool { return !fits(&f.Type, depth+1) })
+	}
+	if !fits(&t, 1) {
+		return diag.At(span, "spelled out, the type here has more than the limit of %d parts or %d levels", maxTypeParts, maxTypeDepth).Hint("keep only the fields that you need")
+	}
+	return nil
+}
+
 // Type returns the type that t names.
 func (c *Compiler) Type(t *syntax.Type) (row.Type, error) {
+	named, err := c.typeOf(t)
+	if err != nil {
+		return named, err
+	}
+	return named, CheckSize(t.Span, named)
+}
+
+func (c *Compiler) typeOf(t *syntax.Type) (row.Type, error) {
 	switch t.Name {
 	case "DECIMAL":
 		return row.DecimalType(t.Precision, t.Scale), nil
 	case "ARRAY":
-		elem, err := c.Type(t.Elem)
+		elem, err := c.typeOf(t.Elem)
 		return row.ArrayType(elem), err
 	case "MAP":
-		key, err := c.Type(t.Key)
+		key, err := c.typeOf(t.Key)
 		if err != nil {
 			return row.Type{}, err
 		}
-		elem, err := c.Type(t.Elem)
+		elem, err := c.typeOf(t.Elem)
 		return row.MapType(key, elem), err
 	case "STRUCT":
 		return c.structType(t)
@@ -47,7 +81,7 @@ func (c *Compiler) Type(t *syntax.Type) (row.Type, error) {
 func (c *Compiler) structType(t *syntax.Type) (row.Type, error) {
 	var fields fieldList
 	for _, field := range t.Fields {
-		fieldType, err := c.Type(field.Type)
+		fieldType, err := c.typeOf(field.Type)
 		if err == nil {
 			err = fields.add(field.Name, fieldType)
 		}

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brooklet-dev/brooklet/joiner/internal/value"
-	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/go-faster/jx"
+
+	"github.com/brooklet-dev/brooklet/joiner/internal/value"
+	"github.com/brooklet-dev/brooklet/registry/format/jsonrow"
+	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
 // A JSON document is held as SQL values: an object is a MAP in the order of its
@@ -115,7 +117,7 @@ func (w *jsonWriter) write(v row.Value) {
 	switch kind := v.Kind(); {
 	case len(w.out) > maxTextBytes:
 	case kind == row.String:
-		w.writeString(v.Text())
+		w.out = jsonrow.AppendString(w.out, v.Text())
 	case kind == row.Array:
 		w.writeItems('[', v.Items(), ",,", ']')
 	case kind == row.Map:
@@ -137,21 +139,6 @@ func (w *jsonWriter) writeItems(open byte, items []row.Value, separators string,
 		w.write(item)
 	}
 	w.out = append(w.out, end)
-}
-
-// writeString differs from jx's in the escapes that it picks, which show in the result.
-func (w *jsonWriter) writeString(s string) {
-	w.out = append(w.out, '"')
-	for _, c := range []byte(s) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			w.out = append(w.out, c)
-		} else if i := strings.IndexByte("\"\\\b\t\n\f\r", c); i >= 0 {
-			w.out = append(w.out, '\\', `"\btnfr`[i])
-		} else {
-			w.out = fmt.Appendf(w.out, `\u%04X`, c)
-		}
-	}
-	w.out = append(w.out, '"')
 }
 
 // asDocument returns a SQL value as the JSON document that stands for it, with members sorted by name.

@@ -7,8 +7,10 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/catalog"
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
+	"github.com/brooklet-dev/brooklet/joiner/internal/expr"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -196,7 +198,15 @@ func checkShape(source *catalog.Source, at diag.Span) error {
 	case source.Windowed() && len(source.Key.Columns) == 0:
 		return diag.At(at, "%s is windowed, but has no key column, and a window is part of a key", source.Name).Hint("mark one with KEY")
 	}
-	return nil
+	return checkWidth(lists.Map(source.Columns, func(c catalog.Column) row.Type { return c.Type }), at)
+}
+
+// checkWidth bounds a row, whose columns may come from a schema or a star as well as from a list.
+func checkWidth(columns []row.Type, at diag.Span) error {
+	if len(columns) > syntax.MaxColumns {
+		return diag.At(at, "there would be %d columns, and the limit is %d", len(columns), syntax.MaxColumns).Hint("list the columns that you need")
+	}
+	return expr.CheckSize(at, row.StructType(lists.Map(columns, func(t row.Type) row.Field { return row.Field{Type: t} })...))
 }
 
 // Alter returns the definition that ALTER … ADD COLUMN leaves.
@@ -215,6 +225,9 @@ func (p *Planner) Alter(s *syntax.AlterSource) (*catalog.Source, error) {
 	}
 	altered := *old
 	if err := p.declare(&altered, s.Add); err != nil {
+		return nil, err
+	}
+	if err := checkShape(&altered, s.Name.Span); err != nil {
 		return nil, err
 	}
 	return &altered, p.checkFormats(&altered, &properties{subject: s.Add[0].Span})

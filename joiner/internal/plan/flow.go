@@ -46,7 +46,7 @@ type scope struct {
 // Resolve implements expr.Scope.
 func (s scope) Resolve(e syntax.Expr) (int, row.Type, bool, error) {
 	ref, isColumn := e.(*syntax.ColumnRef)
-	if _, isLiteral := e.(*syntax.Literal); isLiteral || !isColumn && !s.computed {
+	if _, isLiteral := e.(*syntax.Literal); isLiteral || !isColumn && !(s.computed && s.mayHold(e)) {
 		return 0, row.Type{}, false, nil // functions need to see their literal arguments
 	}
 	if i := s.index(syntax.Format(e)); i >= 0 {
@@ -58,6 +58,16 @@ func (s scope) Resolve(e syntax.Expr) (int, row.Type, bool, error) {
 			Hint("group by it, or aggregate it, as in LATEST_BY_OFFSET(%s); a grouping expression must be written as it is in GROUP BY", syntax.QuoteName(ref.Name))
 	}
 	return 0, row.Type{}, false, nil
+}
+
+// mayHold is false if e has more nodes than any slot's text has bytes. Formatting every part of a long expression would take its square.
+func (l layout) mayHold(e syntax.Expr) bool {
+	room := 0
+	for _, s := range l {
+		room = max(room, len(s.text))
+	}
+	syntax.Walk(e, func(syntax.Node) bool { room--; return room >= 0 })
+	return room >= 0
 }
 
 // flow is the plan so far, with what the planner knows of its rows.

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 )
 
 func TestRefusalsSayWhereWhyAndWhatToDo(t *testing.T) {
@@ -52,5 +54,19 @@ func TestAssertSourceChecksWhatItLists(t *testing.T) {
 		if err := s.try(wrong); !errors.Is(err, plan.ErrMismatch) {
 			t.Errorf("%s gave %v, want a mismatch", wrong, err)
 		}
+	}
+}
+
+func TestARowCannotGrowWithoutBound(t *testing.T) {
+	s := newShop(t)
+	for _, name := range []string{"a", "b"} {
+		var columns strings.Builder
+		for i := range syntax.MaxColumns / 2 {
+			fmt.Fprintf(&columns, ", c%d INT", i)
+		}
+		s.must(fmt.Sprintf("CREATE TABLE %s (id INT PRIMARY KEY%s) WITH (kafka_topic='%[1]s', value_format='JSON', partitions=1);", name, &columns))
+	}
+	if err := s.try("SELECT * FROM a JOIN b ON a.id = b.id EMIT CHANGES;"); !strings.Contains(fmt.Sprint(err), "would be 10002 columns") {
+		t.Errorf("a star over too many columns: %v", err)
 	}
 }

@@ -52,6 +52,9 @@ func (b *builder) result(f flow) ([]catalog.Column, error) {
 		return nil, diag.At(b.selectSpan(), "the result has only key columns, but a stored row needs a value").
 			Hint("select another column; AS_VALUE(column) copies a key column to the value")
 	}
+	if err := checkWidth(lists.Map(outputs, func(o Output) row.Type { return o.Expr.Type }), b.selectSpan()); err != nil {
+		return nil, err
+	}
 
 	columns := make([]catalog.Column, len(order))
 	l := make(layout, len(order))

@@ -10,6 +10,9 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 )
 
+// maxOverlap bounds the state and the results that one record can cause.
+const maxOverlap = 100_000
+
 const dayMillis = 24 * 60 * 60 * 1000
 
 func windowKind(name string) WindowKind {
@@ -34,6 +37,10 @@ func (a *analysis) window() (Window, error) {
 		if w.Advance = clause.Advance.Millis(); w.Advance == 0 || w.Advance > w.Size {
 			return w, diag.At(clause.Advance.Span, "ADVANCE BY must be above 0 and at most the window's size, %s", describeMillis(w.Size)).
 				Hint("a longer step would leave records between the windows")
+		}
+		if (w.Size-1)/w.Advance >= maxOverlap {
+			return w, diag.At(clause.Advance.Span, "each record would be in more than the limit of %d windows", maxOverlap).
+				Hint("advance by at least %s, or shorten the window", describeMillis((w.Size-1)/maxOverlap+1))
 		}
 	}
 	switch {

@@ -76,7 +76,7 @@ func (p *parser) alter() Statement {
 		name, value := p.setting()
 		return &AlterSystem{Name: name, Value: value}
 	}
-	return &AlterSource{Kind: SourceKind(what), Name: p.sourceName(), Add: commaList(p, p.addColumn)}
+	return &AlterSource{Kind: SourceKind(what), Name: p.sourceName(), Add: commaList(p, counted(p, p.addColumn))}
 }
 
 func (p *parser) addColumn() *ColumnDef {
@@ -92,7 +92,7 @@ func (p *parser) columnDefs() []*ColumnDef {
 	if !p.at("(") {
 		return nil
 	}
-	return parenthesized(p, p.columnDef)
+	return parenthesized(p, counted(p, p.columnDef))
 }
 
 // with parses an optional WITH clause whose names ignore case.

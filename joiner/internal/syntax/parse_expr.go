@@ -189,7 +189,7 @@ func (p *parser) primary() Expr {
 		entries := optionalListUntil(p, ")", p.mapEntry)
 		return &Map{p.since(start), entries}
 	case p.accept("STRUCT", "("):
-		fields := optionalListUntil(p, ")", p.structField)
+		fields := optionalListUntil(p, ")", counted(p, p.structField))
 		return &Struct{p.since(start), fields}
 	}
 	name := p.name("an expression")

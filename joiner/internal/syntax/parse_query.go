@@ -10,7 +10,7 @@ import (
 func (p *parser) query() *Query {
 	q := &Query{Span: p.tok.Span}
 	p.expect("SELECT")
-	q.Items = listUntil(p, "FROM", p.selectItem)
+	q.Items = listUntil(p, "FROM", counted(p, p.selectItem))
 	q.From = p.source()
 	for p.at("JOIN") || p.at("INNER") || p.at("LEFT") || p.at("RIGHT") || p.at("FULL") {
 		q.Joins = append(q.Joins, p.join())
@@ -181,9 +181,9 @@ func (p *parser) keyList() []Expr {
 		panic(syntaxError(p.tok.To(p.peek(1).Span), "the list is empty").Hint("name at least one column"))
 	}
 	if p.atParenthesizedList() {
-		return parenthesized(p, p.value)
+		return parenthesized(p, counted(p, p.value))
 	}
-	return commaList(p, p.value)
+	return commaList(p, counted(p, p.value))
 }
 
 // atParenthesizedList tells `(a, b)` from `(a) + b`.

@@ -193,6 +193,7 @@ func TestLimits(t *testing.T) {
 	const many = 100_000
 	for text, want := range map[string]string{
 		"SELECT " + strings.Repeat("(", many):                     "nested more than",
+		"SELECT " + strings.Repeat("a, ", many):                   "more than 10000 columns",
 		"SELECT " + strings.Repeat("NOT ", many):                  "nested more than",
 		"SELECT " + strings.Repeat("- ", many):                    "nested more than",
 		"CREATE TYPE t AS " + strings.Repeat("ARRAY<", many):      "nested more than",
@@ -207,7 +208,7 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%.30s: got %v, want %q", text, err, want)
 		}
 	}
-	wide := "SELECT a" + strings.Repeat(", a + 1", 2*MaxOperators) + " FROM s WHERE a IN (1" + strings.Repeat(", -1", many) + ");"
+	wide := "SELECT a" + strings.Repeat(", a + 1", MaxColumns-1) + " FROM s WHERE a IN (1" + strings.Repeat(", -1", many) + ");"
 	if _, err := Parse(wide); err != nil {
 		t.Errorf("long lists: %v", err)
 	}

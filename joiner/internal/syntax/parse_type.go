@@ -45,7 +45,7 @@ func (p *parser) baseType() *Type {
 			panic(syntaxError(p.tok.Span, "<> is an operator").Hint("a struct with no fields is written STRUCT< >"))
 		}
 		p.expect("<")
-		t.Fields = optionalListUntil(p, ">", func() TypeField { return TypeField{p.name("the name of a field"), p.dataType()} })
+		t.Fields = optionalListUntil(p, ">", counted(p, func() TypeField { return TypeField{p.name("the name of a field"), p.dataType()} }))
 		return t
 	case "INT":
 		t.Name = "INTEGER"

@@ -13,6 +13,7 @@ const (
 	MaxStatementBytes = 4 << 20 // with variables replaced
 	maxNesting        = 200     // parentheses, calls, constructors and types within one another
 	MaxOperators      = 5000    // in one expression
+	MaxColumns        = 10_000  // of a stream or table, in a SELECT list, or of a STRUCT
 	maxDecimalDigits  = 1000    // in a DECIMAL type or literal
 )
 
@@ -150,6 +151,17 @@ func optionalListUntil[T any](p *parser, closing string, item func() T) []T {
 		return nil
 	}
 	return listUntil(p, closing, item)
+}
+
+// counted makes item refuse a list of columns or fields that is too long.
+func counted[T any](p *parser, item func() T) func() T {
+	count := 0
+	return func() T {
+		if count++; count > MaxColumns {
+			panic(syntaxError(p.tok.Span, "the list has more than %d columns or fields", MaxColumns).Hint("put some in a MAP or a STRUCT"))
+		}
+		return item()
+	}
 }
 
 func parenthesized[T any](p *parser, item func() T) []T {
