@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -19,7 +20,8 @@ import (
 const bufferedRows = 1024
 
 // errLimitReached stops the producer of rows that has given as many as were asked for.
-var errLimitReached = errors.New("the limit is reached")
+// It is a cancellation, so that the query is not listed as failed.
+var errLimitReached = fmt.Errorf("the limit is reached: %w", context.Canceled)
 
 // Row is one row of a query's result.
 type Row struct {
