@@ -36,11 +36,13 @@ lint: .cache/bin/staticcheck python node
 bench: build kafka-start
 	go run ./cmd/bench -kafka "$$(cat .cache/kafka/address)" -classpath '.cache/java/lib/*' $(BENCH); status=$$?; .ci/kafka stop; exit $$status
 
-# Renews the profile from the benchmarks. A profile names its binary, so that is built outside the checkout.
+# Renews the profile from the benchmarks; the short ones repeat, to weigh enough.
+# A profile names its binary, so that is built outside the checkout.
 profile: kafka-start
 	folder=$$(mktemp -d) && go build -trimpath -o $$folder/brooklet ./cmd/brooklet && \
-	BROOKLET_CPU_PROFILES=$$folder go run ./cmd/bench -binary $$folder/brooklet -kafka "$$(cat .cache/kafka/address)" -scale 0.4 \
-	  -only '^((joins|shapes)/kafka/|registry/100$$|server/pull)' && \
+	bench="env BROOKLET_CPU_PROFILES=$$folder go run ./cmd/bench -binary $$folder/brooklet" && \
+	$$bench -kafka "$$(cat .cache/kafka/address)" -scale 0.4 -only '^(joins|shapes)/kafka/' && \
+	$$bench -runs 4 -only '^(registry/100$$|server/pull)' && \
 	go tool pprof -proto $$folder/*.pprof >$(PGO); status=$$?; rm -rf $$folder; .ci/kafka stop; exit $$status
 
 kafka-start: java
