@@ -61,7 +61,7 @@ func (r *request) announceInserts(ctx context.Context, statements []syntax.State
 		return nil
 	}
 	var err error
-	if run.Ends, err = r.engine.runtime.Ends(ctx, slices.Collect(maps.Keys(topics))...); err != nil {
+	if run.Ends, err = r.engine.runtime.HighWatermarks(ctx, slices.Collect(maps.Keys(topics))...); err != nil {
 		return err
 	}
 	before := progress[0]
@@ -80,15 +80,14 @@ func (e *Engine) recoverInserts(ctx context.Context, progress []fileProgress, do
 	for _, sum := range run.Fingerprints {
 		found[sum] = 0
 	}
-	existing, err := e.runtime.Ends(ctx, slices.Collect(maps.Keys(run.Ends))...)
+	existing, err := e.runtime.HighWatermarks(ctx, slices.Collect(maps.Keys(run.Ends))...)
 	if err != nil {
 		return 0, err
 	}
-	for topic := range existing {
+	for topic, ends := range existing {
 		before := run.Ends[topic]
-		starts, ends, err := e.runtime.Bounds(ctx, topic)
 		for p := 0; err == nil && p < min(len(before), len(ends)); p++ {
-			err = e.runtime.ReadRange(ctx, topic, int32(p), max(before[p], starts[p]), ends[p], func(record *kgo.Record) error {
+			err = e.runtime.ReadUncommitted(ctx, topic, int32(p), before[p], ends[p], func(record *kgo.Record) error {
 				sum := fingerprint(topic, record)
 				if _, wanted := found[sum]; wanted {
 					found[sum]++

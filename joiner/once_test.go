@@ -76,6 +76,28 @@ func TestAFileThatWasCutShortRepeatsNoInsert(t *testing.T) {
 	}
 }
 
+func TestAnOpenTransactionHidesNoInsertOfAFile(t *testing.T) {
+	ctx, c := newCutOff(t, 2)
+	var options []kgo.Opt
+	h := newStoredHarness(t, func(config *joiner.Config) {
+		options = slices.Clone(config.ClientOptions)
+		config.ClientOptions = append(config.ClientOptions, kgo.WithHooks(afterWrites{c}))
+	})
+	h.exec("CREATE STREAM s (n INT) WITH (kafka_topic='s', value_format='JSON', partitions=1);")
+	other := must(kgo.NewClient(append(options, kgo.TransactionalID("other"))...))
+	t.Cleanup(other.Close)
+	equal(t, other.BeginTransaction(), nil)
+	equal(t, other.ProduceSync(h.ctx, &kgo.Record{Topic: "s", Value: []byte(`{"N":9}`)}).FirstErr(), nil)
+
+	file := joiner.Script{Text: "INSERT INTO s VALUES (1); INSERT INTO s VALUES (2); INSERT INTO s VALUES (3);"}
+	if _, err := h.session.ApplyOnce(ctx, "a.sql", file); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	equal(t, len(must(h.session.ApplyOnce(h.ctx, "a.sql", file))), 1)
+	equal(t, other.EndTransaction(h.ctx, kgo.TryAbort), nil)
+	h.wantRows("SELECT n FROM s;", "1", "2", "3")
+}
+
 func TestAnInstanceFinishesTheFileOfOneThatDied(t *testing.T) {
 	onEachBroker(t, func(s service) {
 		ctx, c := newCutOff(s.T, 2)

@@ -71,3 +71,17 @@ func (rt *Runtime) Bounds(ctx context.Context, topic string) (starts, ends []int
 func (rt *Runtime) ReadRange(ctx context.Context, topic string, partition int32, from, to int64, each func(*kgo.Record) error) error {
 	return rt.cluster.scan(ctx, rt.cluster.client, topic, partition, from, to, committed, each)
 }
+
+// HighWatermarks is Ends, but beyond open transactions too.
+func (rt *Runtime) HighWatermarks(ctx context.Context, topics ...string) (ends map[string][]int64, err error) {
+	err = rt.cluster.persist(ctx, topics, func() error {
+		ends, err = rt.cluster.listOffsets(ctx, topics, latestOffset, uncommitted)
+		return err
+	})
+	return ends, err
+}
+
+// ReadUncommitted is ReadRange, but no open transaction holds it up, and it skips what has been deleted.
+func (rt *Runtime) ReadUncommitted(ctx context.Context, topic string, partition int32, from, to int64, each func(*kgo.Record) error) error {
+	return rt.cluster.scan(ctx, rt.cluster.client, topic, partition, from, to, uncommitted, each)
+}
