@@ -9,6 +9,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/diag"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
+	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 	"github.com/brooklet-dev/brooklet/registry/serde"
 )
 
@@ -167,10 +168,8 @@ func serverProperties(config Config) (map[string]string, error) {
 
 // shown hides the value of a property, which may be any Kafka client's, that could hold credentials.
 func shown(name, value string) string {
-	for _, word := range []string{"password", "secret", "jaas", "token", "user.info", "keystore.key"} {
-		if strings.Contains(name, word) {
-			return "[hidden]"
-		}
+	if syntax.LooksSecret(name) || strings.Contains(value, "://") && syntax.LooksSecret(value) {
+		return "[hidden]"
 	}
 	return value
 }

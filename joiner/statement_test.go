@@ -188,6 +188,7 @@ func TestAnAddedColumnCanBeWrittenInAvro(t *testing.T) {
 func TestPropertiesAndVariables(t *testing.T) {
 	h := newHarness(t)
 	h.exec(`SET 'ksql.streams.cache.max.bytes.buffering' = '0'; SET 'producer.sasl.jaas.config' = 'hunter2';
+		SET 'ksql.schema.registry.url' = 'https://ada:hunter2@registry.example';
 		SET 'ksql.persistence.default.format.value' = 'json'; DEFINE name = 'things'; DEFINE n = '7';
 		CREATE STREAM ${name} (n INT, s STRING) WITH (kafka_topic='${name}-topic', partitions=1);
 		INSERT INTO things VALUES (${n}, '${n} ${unknown}');
@@ -203,7 +204,7 @@ func TestPropertiesAndVariables(t *testing.T) {
 			overridden = append(overridden, p.Name+"="+p.Value)
 		}
 	}
-	equal(t, overridden, []string{"auto.offset.reset=earliest", "cache.max.bytes.buffering=0", "producer.sasl.jaas.config=[hidden]"})
+	equal(t, overridden, []string{"auto.offset.reset=earliest", "cache.max.bytes.buffering=0", "ksql.schema.registry.url=[hidden]", "producer.sasl.jaas.config=[hidden]"})
 
 	if err := h.fails("SET 'auto.offset.rest' = 'latest';", joiner.Refused, "auto.offset.reset?"); !errors.Is(err, joiner.ErrUnknownProperty) {
 		t.Errorf("%v is not ErrUnknownProperty", err)
