@@ -44,12 +44,7 @@ func newSchemasCommand() *cobra.Command {
 
 // schemasSubcommand completes a subcommand that takes between fewest and most arguments.
 func schemasSubcommand(cmd *cobra.Command, fewest, most int, run func(r schemasRun, args []string) error) *cobra.Command {
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) < fewest || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
+	cmd.Args = takes(fewest, most)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		output := strings.ToLower(cmd.Flag("output").Value.String())
 		if output != "table" && output != "json" {
