@@ -69,7 +69,7 @@ func (s *sharing) noteChange(before *state, c *change) {
 			s.dropped = append(s.dropped, before.query(id).storage)
 		}
 	})
-	s.moved.ring()
+	s.moved.Ring()
 }
 
 func (s *sharing) followPlacement() {
@@ -138,7 +138,7 @@ func (s *sharing) place() {
 		}
 		maps.DeleteFunc(s.reports, func(id string, _ report) bool { return roster != nil && !roster.Has(id) })
 	})
-	s.reported.ring()
+	s.reported.Ring()
 }
 
 // followPause pauses or resumes a query, if it runs here, as the catalogue says.
@@ -182,7 +182,7 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 		e.mu.Unlock()
 		s.followPause(d.id)
 		arrived()
-		if s.reported.ring(); err == nil {
+		if s.reported.Ring(); err == nil {
 			e.config.Logger.Info("started a query", "query", d.id)
 		}
 		select {
@@ -200,7 +200,7 @@ func (s *sharing) keep(ctx context.Context, j *job, arrived func()) {
 			e.fail(q, q.Err())
 			backoff = q.nextBackoff(e.defaults)
 			wait = backoff
-			s.reported.ring()
+			s.reported.Ring()
 		}
 		if !retry.Pause(ctx, wait) {
 			return

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/row"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // bufferedRows is how many rows may wait for a client before its query does.
@@ -44,7 +45,7 @@ type Rows struct {
 	ctx            context.Context
 	stop           context.CancelCauseFunc
 	done           chan struct{}
-	arrived, taken chan struct{}
+	arrived, taken watch.Bell
 
 	mu        sync.Mutex
 	pending   []Row
@@ -61,7 +62,7 @@ func (r *Rows) Next(ctx context.Context) ([]Row, error) {
 		r.pending = nil
 		r.mu.Unlock()
 		if len(batch) > 0 {
-			signal(r.taken)
+			r.taken.Ring()
 			return batch, nil
 		}
 		if ended {
@@ -110,7 +111,7 @@ func (r *Rows) put(ctx context.Context, batch ...Row) error {
 	}
 	r.pending = append(r.pending, batch...)
 	r.mu.Unlock()
-	signal(r.arrived)
+	r.arrived.Ring()
 	for {
 		r.mu.Lock()
 		remaining, full := r.remaining, len(r.pending) >= bufferedRows && !r.filled
@@ -129,13 +130,6 @@ func (r *Rows) put(ctx context.Context, batch ...Row) error {
 	}
 }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // newRows lists a client's query, if there is room for one. The caller must go on to feed or abandon it.
 func (e *Engine) newRows(id string, kind QueryKind, columns []Column, limit int, topics []string) (*Rows, error) {
 	e.mu.Lock()
@@ -146,7 +140,7 @@ func (e *Engine) newRows(id string, kind QueryKind, columns []Column, limit int,
 	}
 	r := &Rows{
 		ID: id, Kind: kind, Columns: columns, topics: topics, remaining: limit,
-		done: make(chan struct{}), arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1),
+		done: make(chan struct{}), arrived: watch.NewBell(), taken: watch.NewBell(),
 	}
 	r.ctx, r.stop = context.WithCancelCause(e.ctx)
 	e.transient[id] = r

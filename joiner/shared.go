@@ -27,7 +27,7 @@ type sharing struct {
 	ledger                     *kafka.Ledger // guarded by engine.changing
 	listener                   *kgo.Client   // reads both topics, and writes reports
 	group                      *crew.Group
-	commanded, moved, reported bell // there may be a new command; a new placement; something to report
+	commanded, moved, reported watch.Bell // there may be a new command; a new placement; something to report
 
 	pausing sync.Mutex // held while a query is paused or resumed
 
@@ -40,21 +40,11 @@ type sharing struct {
 	reports map[string]report      // by member id
 }
 
-// bell wakes one goroutine, however often it is rung meanwhile.
-type bell chan struct{}
-
-func (s bell) ring() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 func newSharing(e *Engine) *sharing {
 	prefix := OwnPrefix(e.config.ServiceID)
 	s := &sharing{
 		engine: e, commandTopic: prefix + "-commands", statusTopic: prefix + "-status",
-		commanded: make(bell, 1), moved: make(bell, 1), reported: make(bell, 1),
+		commanded: watch.NewBell(), moved: watch.NewBell(), reported: watch.NewBell(),
 		jobs: map[string]*job{}, reports: map[string]report{},
 	}
 	s.ledger = e.runtime.Ledger(s.commandTopic)
@@ -101,17 +91,17 @@ func (s *sharing) join() (err error) {
 	group, err := crew.Join(crew.Config{
 		ClientOptions: e.config.ClientOptions, Group: OwnPrefix(e.config.ServiceID) + "-engine", Topic: s.commandTopic,
 		Name: e.config.Instance, SessionTimeout: time.Duration(countSetting(e.defaults, sessionTimeout)) * time.Millisecond,
-		OnChange: s.moved.ring,
+		OnChange: s.moved.Ring,
 		OnError: func(err error) {
 			e.config.Logger.Warn("this instance is out of its group, and keeps trying", "error", err)
-			s.moved.ring()
+			s.moved.Ring()
 		},
 	})
 	if err != nil {
 		return fmt.Errorf("'%s': %w", sessionTimeout, err)
 	}
 	s.group = group
-	s.moved.ring()
+	s.moved.Ring()
 	return errors.Join(e.spawn(s.listen), e.spawn(s.followCommands), e.spawn(s.followPlacement), e.spawn(s.publishReports))
 }
 
@@ -129,7 +119,7 @@ func (s *sharing) listen() {
 	for ctx := s.engine.ctx; ctx.Err() == nil; {
 		for record := range s.listener.PollFetches(ctx).RecordsAll() {
 			if record.Topic == s.commandTopic {
-				s.commanded.ring()
+				s.commanded.Ring()
 			} else {
 				s.receive(record)
 			}

@@ -20,6 +20,7 @@ import (
 	"github.com/brooklet-dev/brooklet/registry/format/avro"
 	"github.com/brooklet-dev/brooklet/registry/replica"
 	"github.com/brooklet-dev/brooklet/registry/rest"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 const (
@@ -34,7 +35,7 @@ type registries struct {
 	lab *appliance.Appliance
 	// transport reaches them by those names, and nothing else.
 	transport *http.Transport
-	logged    chan struct{} // holds a token after any of them has logged
+	logged    watch.Bell // rings when any of them has logged
 
 	mu      sync.Mutex
 	running map[string]*instance // by host
@@ -49,7 +50,7 @@ type instance struct {
 }
 
 func newRegistries(lab *appliance.Appliance) *registries {
-	r := &registries{lab: lab, logged: make(chan struct{}, 1), running: map[string]*instance{}}
+	r := &registries{lab: lab, logged: watch.NewBell(), running: map[string]*instance{}}
 	r.transport = &http.Transport{DialContext: r.dial, DisableKeepAlives: true}
 	return r
 }
@@ -182,10 +183,7 @@ func (r *registries) logger(in *instance) *slog.Logger {
 		r.mu.Lock()
 		in.lastLog = line
 		r.mu.Unlock()
-		select {
-		case r.logged <- struct{}{}:
-		default:
-		}
+		r.logged.Ring()
 	})
 	return slog.New(slog.NewTextHandler(keep, &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 		if attr.Key != slog.MessageKey && attr.Key != "leader" {

@@ -230,7 +230,7 @@ func (c *commits) begin() cut {
 
 func (c *commits) scheduleCheckpoint() {
 	c.stored = time.Now()
-	c.timer = time.AfterFunc(checkpointInterval, c.query.nudge)
+	c.timer = time.AfterFunc(checkpointInterval, c.query.wake.Ring)
 }
 
 // commitStart saves a new query's start positions.

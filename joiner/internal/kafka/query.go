@@ -10,6 +10,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/brooklet-dev/brooklet/storage/state"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // Reset says where a new query starts to read.
@@ -63,7 +64,7 @@ type Query struct {
 	graph   *task.Graph // nil if it never started
 	witness witness
 	cancel  context.CancelCauseFunc
-	wake    chan struct{}
+	wake    watch.Bell // makes the query's goroutine look around, if it is idle
 	done    chan struct{}
 
 	// These belong to the query's goroutine.
@@ -99,22 +100,14 @@ func (rt *Runtime) Resume(queries []*Query) {
 	rt.mu.Update(func() {
 		for _, q := range queries {
 			q.paused = false
-			q.nudge()
+			q.wake.Ring()
 		}
 	})
 }
 
 func (q *Query) signal(change func()) {
 	q.runtime.mu.Update(change)
-	q.nudge()
-}
-
-// nudge makes the query's goroutine look around, if it is idle.
-func (q *Query) nudge() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
+	q.wake.Ring()
 }
 
 // Finish stops the query between two rounds, with all its results written.

@@ -36,7 +36,7 @@ func (rt *Runtime) share(q *Query, memory int) (keep int) {
 	case largest == q, memory > max(rt.config.StateMemory/4, smallestSpill) && total > rt.config.StateMemory/4*5: // the largest may be waiting for its client
 		return memory / 2
 	default:
-		largest.nudge()
+		largest.wake.Ring()
 	}
 	return math.MaxInt
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/state"
+	"github.com/brooklet-dev/brooklet/storage/watch"
 )
 
 // Start starts a query. When it returns, the start positions are fixed, and a durable query's state is restored.
@@ -54,7 +55,7 @@ func (rt *Runtime) newQuery(config QueryConfig) (q *Query, life context.Context)
 		config.OnFault = func(op.Fault) {}
 	}
 	config.Storage = cmp.Or(config.Storage, config.ID)
-	q = &Query{id: config.ID, runtime: rt, config: config, paused: config.Paused, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	q = &Query{id: config.ID, runtime: rt, config: config, paused: config.Paused, wake: watch.NewBell(), done: make(chan struct{})}
 	life, q.cancel = context.WithCancelCause(context.Background())
 	q.exchanges = exchanges{query: q, open: map[string]*exchange{}}
 	q.commits.query = q
