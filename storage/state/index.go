@@ -70,7 +70,8 @@ func (x *Index) update(group, member, value []byte, put bool) (existed bool) {
 	number := pageOf(member, max(pages, 1))
 	page := x.read(group, number, first)
 	before, after, neighbours := page, []byte(nil), 0
-	for rest := page; len(rest) > 0 && !existed; neighbours++ {
+	walk := len(page) > pageSplitSize || bytes.Contains(page, member) // a search is quicker, and a new member fails it
+	for rest := page; walk && len(rest) > 0 && !existed; neighbours++ {
 		key, next := CutItem(rest)
 		_, next = CutItem(next)
 		if existed = bytes.Equal(key, member); existed {

@@ -254,13 +254,14 @@ func (c *commits) commitIfDue(ctx context.Context, idle bool) error {
 	if keep < memory && !c.active() {
 		return c.spill(keep)
 	}
+	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
+	c.skipping = c.skipping && !caughtUp
 	if keep < memory || c.unstored && (time.Since(c.stored) >= checkpointInterval || changed+c.unsavedSize > changeLimit) {
 		if keep >= memory && c.isBackfilling(memory, changed) {
 			return c.skipCopy(ctx)
 		}
 		return c.startCommit(ctx, keep)
 	}
-	caughtUp := idle && !slices.ContainsFunc(q.reader.lanes, func(l *lane) bool { return l.offset < l.seen && !q.Paused() })
 	if caughtUp || time.Since(c.committed) >= transactionInterval || changed > changeLimit {
 		return c.transact(ctx)
 	}

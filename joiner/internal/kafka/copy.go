@@ -43,10 +43,11 @@ func (c *commits) awaitCopy(ctx context.Context) error {
 
 // isBackfilling reports whether a query with a changelog is rounds behind, and has changed so much of
 // its state that writing it all once it has caught up costs about as much as following each change.
+// That lasts until it has caught up, or the last results of a backlog would wait for the write.
 func (c *commits) isBackfilling(memory, changed int) bool {
 	lanes := c.query.reader.lanes
 	behind := slices.ContainsFunc(lanes, func(l *lane) bool { return l.seen-l.next() > int64(laneShare(len(lanes))) })
-	return c.changelog != nil && behind && !c.query.Paused() && (c.skipping || 4*(changed+c.unsavedSize) > memory)
+	return c.changelog != nil && !c.query.Paused() && (c.skipping || behind && 4*(changed+c.unsavedSize) > memory)
 }
 
 // skipCopy leaves the file as it is for now. After a crash, the changelog makes up for that.
