@@ -116,10 +116,9 @@ func (a *Appliance) startMirror() error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { mirror.Run(ctx, a.registry, a.config.Logger, a.ClientOptions()...) })
-	a.closers = append(a.closers, func() error {
+	a.onClose(func() {
 		cancel()
 		running.Wait()
-		return nil
 	})
 	return nil
 }
@@ -155,10 +154,7 @@ func (a *Appliance) startEngine() (err error) {
 		return ksqlrest.NewHandler(a.engine, ksqlrest.Config{Version: a.config.Version})
 	})
 	// The engine closes before its port, so that running queries end their replies with the reason.
-	a.closers = append(a.closers, func() error {
-		a.engine.Close()
-		return nil
-	})
+	a.onClose(a.engine.Close)
 	return err
 }
 
@@ -188,6 +184,11 @@ func (a *Appliance) Broker() *broker.Broker { return a.broker }
 
 // Close stops every part and frees its port. It may be called more than once.
 func (a *Appliance) Close() error { return a.close() }
+
+// onClose adds a closer that cannot fail.
+func (a *Appliance) onClose(closer func()) {
+	a.closers = append(a.closers, func() error { closer(); return nil })
+}
 
 func (a *Appliance) runClosers() (err error) {
 	for _, closer := range slices.Backward(a.closers) {

@@ -14,10 +14,7 @@ func (a *Appliance) serveConsole() (err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	a.consoleURL, err = a.serve(Console, a.config.ConsoleAddr, func() http.Handler { return a.config.Console(ctx, a) })
 	// Before the port closes, so that open pages do not hold it up.
-	a.closers = append(a.closers, func() error {
-		cancel()
-		return nil
-	})
+	a.onClose(cancel)
 	return err
 }
 

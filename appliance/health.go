@@ -66,19 +66,13 @@ func (a *Appliance) openPinger() (err error) {
 	if a.pinger, err = kgo.NewClient(a.outside.kafka.Options()...); err != nil {
 		return err
 	}
-	a.closers = append(a.closers, func() error {
-		a.pinger.Close()
-		return nil
-	})
+	a.onClose(a.pinger.Close)
 	return nil
 }
 
 // markRunning is the last step of a start, and so its closer is the first to run.
 func (a *Appliance) markRunning() error {
 	a.running.Store(true)
-	a.closers = append(a.closers, func() error {
-		a.running.Store(false)
-		return nil
-	})
+	a.onClose(func() { a.running.Store(false) })
 	return nil
 }

@@ -66,10 +66,7 @@ func (a *Appliance) openReplica(options registry.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	a.closers = append(a.closers, func() error {
-		a.replica.Close()
-		return nil
-	})
+	a.onClose(a.replica.Close)
 	a.registry, a.schemas = a.replica.Registry(), a.replica.Schemas()
 	if a.replica.Guest() {
 		return nil

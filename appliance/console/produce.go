@@ -87,8 +87,7 @@ func (c *console) encode(ctx context.Context, spec serde.Spec, in typed) ([]byte
 		if err != nil {
 			return nil, err
 		}
-		formats := map[sr.SchemaType]serde.Format{sr.TypeAvro: serde.Avro, sr.TypeProtobuf: serde.Protobuf, sr.TypeJSON: serde.JSONSR}
-		spec.Format = formats[latest.Type]
+		spec.Format = serde.FormatOf(latest.Type)
 	case isNumber:
 		spec.Format, spec.Columns = serde.Kafka, []row.Field{{Type: kind.Type()}}
 	default:

@@ -135,12 +135,7 @@ func (s *schema) checkFormat(ref schemaRef, spec Spec) error {
 	return fmt.Errorf("%s is of type %s, but the %s's format is %s: use the format %s", ref, s.language(), spec.part(), spec.Format, s.format())
 }
 
-func (s *schema) format() Format {
-	if s.language() == format.JSONSchema {
-		return JSONSR
-	}
-	return Format(s.language())
-}
+func (s *schema) format() Format { return FormatOf(s.stored.Type) }
 
 func (c *Codecs) parseStored(ctx context.Context, ref schemaRef, stored sr.Schema) (*schema, error) {
 	source := format.Source{Text: stored.Schema}

@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/twmb/franz-go/pkg/sr"
+
 	"github.com/brooklet-dev/brooklet/registry/format"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
@@ -44,6 +46,14 @@ func ParseFormat(name string) (Format, error) {
 		return "", fmt.Errorf("unknown format %q: use AVRO, DELIMITED, JSON, JSON_SR, KAFKA, NONE, PROTOBUF or PROTOBUF_NOSR", name)
 	}
 	return f, nil
+}
+
+// FormatOf returns the format whose records carry the id of a schema of this type.
+func FormatOf(t sr.SchemaType) Format {
+	if t == sr.TypeJSON {
+		return JSONSR
+	}
+	return Format(t.String())
 }
 
 // UsesRegistry reports whether records carry a schema id, so that columns can be inferred.

@@ -120,7 +120,7 @@ func (c *Codec) schemaSpec(ctx context.Context, id int) (serde.Spec, error) {
 	}
 	spec := c.spec
 	spec.SchemaID, spec.Wrapped = id, true
-	spec.Format = map[sr.SchemaType]serde.Format{sr.TypeAvro: serde.Avro, sr.TypeProtobuf: serde.Protobuf, sr.TypeJSON: serde.JSONSR}[schema.Type]
+	spec.Format = serde.FormatOf(schema.Type)
 	return spec, nil
 }
 
