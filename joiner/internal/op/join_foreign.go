@@ -12,13 +12,17 @@ import (
 // partition of the foreign key in their LeftKey slot.
 func Subscribe(c *Context, n *plan.Join, guard *Newest, next Operator) Operator {
 	foreignKeys := c.rows(guard, c.Name("foreign-keys"))
+	previous := foreignKeys.Get
+	if guard != nil {
+		previous = guard.previous
+	}
 	old := make(row.Row, n.Left.Width())
 	var key, foreignKey []byte
 	var leave Event
 	return keyedIn(func(e *Event) error {
 		key = AppendKey(key[:0], e.Row, n.PrimaryKey)
 		foreignKey = row.Append(foreignKey[:0], e.Row[n.LeftKey:n.LeftKey+1])
-		stored, existed := foreignKeys.Get(key)
+		stored, existed := previous(key)
 		if existed && (e.Change == Delete || !bytes.Equal(stored, foreignKey)) {
 			for _, slot := range n.PrimaryKey {
 				old[slot] = e.Row[slot]

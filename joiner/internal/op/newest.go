@@ -37,6 +37,7 @@ type Newest struct {
 	// Of the record in hand.
 	time    int64
 	existed bool
+	value   []byte // that its key had
 	entry   []byte
 }
 
@@ -57,11 +58,11 @@ func (n *Newest) Guard(keySlots []int, next Operator) Operator {
 	var key []byte
 	push := Func(func(e *Event) error {
 		key = AppendKey(key[:0], e.Row, keySlots)
-		last, _, found := n.load(key)
+		last, value, found := n.load(key)
 		if found && e.Window == (Window{}) && last.partition != n.origin() && last.time > e.Time {
 			return nil
 		}
-		if n.time, n.existed = e.Time, last.hasValue; !n.lent {
+		if n.time, n.existed, n.value = e.Time, last.hasValue, value; !n.lent {
 			n.Delete(key)
 		}
 		return next.Push(e)
@@ -94,6 +95,9 @@ func (n *Newest) Get(key []byte) (value []byte, found bool) {
 	s, value, _ := n.load(key)
 	return value, s.hasValue
 }
+
+// previous is Get for the key of the record in hand, which the guard has just looked up.
+func (n *Newest) previous([]byte) (value []byte, found bool) { return n.value, n.existed }
 
 // Put stamps the key of the record in hand, and keeps a value.
 func (n *Newest) Put(key, value []byte) (existed bool) { return n.store(key, 1, value) }
