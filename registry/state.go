@@ -56,11 +56,11 @@ type subject struct {
 
 type version struct {
 	*content
-	subject   *subject
+	subject     *subject
 	subjectText string // subject.text, without the cache miss
-	number    int
-	deleted   bool
-	timestamp int64
+	number      int
+	deleted     bool
+	timestamp   int64
 
 	// Hashes, by which a search passes over a version at a glance. Readers fill in the last two.
 	textHash     uint64
