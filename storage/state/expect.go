@@ -36,8 +36,9 @@ func (s *Store) Warm() {
 	s.expecting = s.expecting[:0]
 }
 
+// warmEntries reads each entry's start and end. An append needs no more, and the processor sees a scan coming.
 func (t *Table) warmEntries() (sum byte) {
-	const cacheLine, mostLines = 64, 8
+	const cacheLine = 64
 	mask, found := len(t.slots)-1, t.expected[:0] // refs take the hashes' places
 	for _, hash := range t.expected {
 		i := int(hash) & mask
@@ -45,14 +46,16 @@ func (t *Table) warmEntries() (sum byte) {
 			i = (i + 1) & mask
 		}
 		if r := ref(t.slots[i]); r != 0 {
-			sum, found = sum+t.arena.at(r)[0], append(found, uint32(r))
+			found = append(found, uint32(r))
 		}
 	}
 	for _, r := range found {
+		sum += t.arena.at(ref(r))[0]
+	}
+	for _, r := range found {
 		e := t.arena.at(ref(r))
-		for at := min(headerSize+e.keyLen()+e.valueLen(), mostLines*cacheLine) - 1; at > 0; at -= cacheLine {
-			sum += e[at]
-		}
+		end := headerSize + e.keyLen() + e.valueLen() - 1
+		sum += e[min(cacheLine, end)] + e[end]
 	}
 	return sum
 }

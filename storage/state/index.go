@@ -32,11 +32,14 @@ func (s *Store) Index(name string) *Index { return &Index{pages: s.Table(name)} 
 
 // Put sets a member's value, and reports whether it had one.
 func (x *Index) Put(group, member, value []byte) (existed bool) {
-	return x.update(group, member, value, true)
+	return x.update(group, member, value, true, true)
 }
 
+// Add is a quicker Put for a member that the group does not have.
+func (x *Index) Add(group, member, value []byte) { x.update(group, member, value, true, false) }
+
 // Delete removes a member.
-func (x *Index) Delete(group, member []byte) { x.update(group, member, nil, false) }
+func (x *Index) Delete(group, member []byte) { x.update(group, member, nil, false, true) }
 
 // Group returns the members in the order of their keys. They stay valid until the index is next used.
 func (x *Index) Group(group []byte) []Member {
@@ -65,12 +68,12 @@ func (x *Index) Values(yield func([]byte) bool) {
 	}
 }
 
-func (x *Index) update(group, member, value []byte, put bool) (existed bool) {
+func (x *Index) update(group, member, value []byte, put, mayExist bool) (existed bool) {
 	first, pages, elsewhere := x.header(group)
 	number := pageOf(member, max(pages, 1))
 	page := x.read(group, number, first)
 	before, after, neighbours := page, []byte(nil), 0
-	walk := len(page) > pageSplitSize || bytes.Contains(page, member) // a search is quicker, and a new member fails it
+	walk := len(page) > pageSplitSize || mayExist && bytes.Contains(page, member) // a search is quicker, and a new member fails it
 	for rest := page; walk && len(rest) > 0 && !existed; neighbours++ {
 		key, next := CutItem(rest)
 		_, next = CutItem(next)

@@ -185,7 +185,7 @@ func (t *Table) vacate(hole int) {
 
 func (t *Table) resize(size int) {
 	old := t.slots
-	t.slots = make([]uint64, size)
+	t.slots = newSlots(size)
 	for _, slot := range old {
 		if slot != 0 {
 			i := int(slot>>32) & (size - 1)
@@ -227,7 +227,14 @@ func (t *Table) reset(keys int) {
 	for size/4*3 < keys {
 		size *= 2
 	}
-	t.slots, t.used, t.arena, t.garbage, t.dirty = make([]uint64, size), 0, arena{}, 0, nil
+	t.slots, t.used, t.arena, t.garbage, t.dirty = newSlots(size), 0, arena{}, 0, nil
+}
+
+// newSlots writes to its memory at once: a fresh page that is read first, as a probe would, faults twice.
+func newSlots(size int) []uint64 {
+	slots := make([]uint64, size)
+	clear(slots)
+	return slots
 }
 
 func (t *Table) memory() int { return t.arena.bytes + 8*len(t.slots) }

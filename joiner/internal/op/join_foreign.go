@@ -42,7 +42,9 @@ func Subscribe(c *Context, n *plan.Join, guard *Newest, next Operator) Operator 
 			foreignKeys.Delete(key)
 			return nil
 		}
-		foreignKeys.Put(key, foreignKey)
+		if foreignKeys.Put(key, foreignKey); !existed {
+			e.Change = Insert
+		}
 		return next.Push(e)
 	}, foreignKeys)
 }
@@ -65,7 +67,11 @@ func foreignKeyJoin(j *join) (left, right Operator) {
 			referrers.Delete(key, primaryKey)
 		} else if !e.Row[j.left.key].IsNull() {
 			j.stored = row.Append(j.stored[:0], e.Row)
-			referrers.Put(key, primaryKey, j.stored)
+			if e.Change == Upsert {
+				referrers.Put(key, primaryKey, j.stored)
+			} else {
+				referrers.Add(key, primaryKey, j.stored)
+			}
 		}
 		if e.Change == Undo {
 			return nil

@@ -72,6 +72,8 @@ const (
 	UndoFirst
 	// Move is an Upsert whose foreign key has changed, so a miss must delete the old result.
 	Move
+	// Insert is an Upsert that gives a key its first foreign key.
+	Insert
 )
 
 // Context is what the operators of one task share.

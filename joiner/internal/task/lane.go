@@ -74,23 +74,6 @@ func (l *lane) advance() bool {
 	return false
 }
 
-// lanes is a heap, with the earliest work first.
-type lanes []*lane
-
-func (h lanes) Len() int      { return len(h) }
-func (h lanes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *lanes) Push(l any)   { *h = append(*h, l.(*lane)) }
-
-func (h lanes) Less(i, j int) bool {
-	return h[i].head.before(h[j].head) || h[i].head == h[j].head && h[i].writer < h[j].writer
-}
-
-func (h *lanes) Pop() any {
-	end := len(*h) - 1
-	(*h)[end], *h = nil, (*h)[:end]
-	return nil
-}
-
 // appendDetours adds a parcel for each task that must process some of a batch's records in place of local.
 func appendDetours(parcels []Parcel, batch Batch, local int32, tasks int) []Parcel {
 	var frames [][]byte

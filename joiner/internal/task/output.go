@@ -1,7 +1,6 @@
 package task
 
 import (
-	"container/heap"
 	"slices"
 	"sync"
 	"time"
@@ -68,24 +67,27 @@ var spareBuffers = sync.Pool{New: func() any { return &buffer{bytes: []byte{}} }
 
 // Output is results that are ready to leave. It may be read while the graph runs on.
 type Output struct {
-	parts []part
-	topic string
-	lent  *[]kgo.Record // what Records yields
+	parts      []part
+	topic      string
+	partitions int           // of the topic
+	lent       *[]kgo.Record // what Records yields
 }
 
 var spareRecords = make(Spares[[]kgo.Record], 2)
 
-// part is the results of one task from next to end.
+// part is the results of one task, up to end.
 type part struct {
 	*buffer
-	next, end int
-	task      int32
+	end int
 }
+
+// place locates a result in an Output.
+type place struct{ part, index int32 }
 
 func (g *Graph) collect(limit Order) *Output {
 	o := &Output{}
 	if sink := g.config.Plan.Sink; sink != nil {
-		o.topic = sink.Topic
+		o.topic, o.partitions = sink.Topic, g.partitions(sink.Partitions)
 	}
 	for _, t := range g.stages[len(g.stages)-1].tasks {
 		if t.results != nil {
@@ -110,32 +112,52 @@ func (o *Output) Records(yield func(*kgo.Record) bool) {
 	o.lent = spareRecords.Get()
 	*o.lent = slices.Grow((*o.lent)[:0], o.Len())[:o.Len()]
 	unused := *o.lent
-	visit := func(p *part) bool {
+	visit := func(at place) bool {
 		record := &unused[0]
 		unused = unused[1:]
-		p.record(p.next, o.topic, record)
+		o.parts[at.part].record(int(at.index), o.topic, record)
 		return yield(record)
 	}
 	if slices.ContainsFunc(o.parts, func(p part) bool { return p.strays }) {
-		o.merge(visit)
+		slices.Values(o.byPartition())(visit)
 		return
 	}
-	for _, p := range o.parts {
-		for ; p.next < p.end; p.next++ {
-			if !visit(&p) {
+	for i, p := range o.parts {
+		for index := range p.end {
+			if !visit(place{int32(i), int32(index)}) {
 				return
 			}
 		}
 	}
 }
 
+// byPartition sorts the records by partition, and then by Order. The producer reads them
+// a partition at a time, which is much quicker if they lie together.
+func (o *Output) byPartition() []place {
+	next := make([]int, o.partitions+1) // where each partition's next record goes
+	for _, p := range o.parts {
+		for _, r := range p.records[:p.end] {
+			next[r.partition+1]++
+		}
+	}
+	for partition := range o.partitions {
+		next[partition+1] += next[partition]
+	}
+	sorted := make([]place, o.Len())
+	for at := range o.inOrder {
+		partition := o.parts[at.part].records[at.index].partition
+		sorted[next[partition]] = at
+		next[partition]++
+	}
+	return sorted
+}
+
 // Rows returns a client's rows in Order.
 func (o *Output) Rows() []Row {
 	rows := make([]Row, 0, o.Len())
-	o.merge(func(p *part) bool {
-		rows = append(rows, p.rows[p.next])
-		return true
-	})
+	for at := range o.inOrder {
+		rows = append(rows, o.parts[at.part].rows[at.index])
+	}
 	return rows
 }
 
@@ -152,28 +174,20 @@ func (o *Output) Release() {
 	}
 }
 
-func (o *Output) merge(visit func(*part) bool) {
-	var parts partHeap
-	for _, p := range o.parts {
-		parts = append(parts, &p)
+func (o *Output) inOrder(yield func(place) bool) {
+	var heads ranking
+	for i, p := range o.parts {
+		heads.add(rank{p.orders[0], int32(i), int32(i)})
 	}
-	for heap.Init(&parts); len(parts) > 0 && visit(parts[0]); {
-		if parts[0].next++; parts[0].next == parts[0].end {
-			heap.Pop(&parts)
+	for next := make([]int32, len(o.parts)); len(heads) > 0; {
+		i := heads[0].run
+		if !yield(place{i, next[i]}) {
+			return
+		}
+		if next[i]++; int(next[i]) < o.parts[i].end {
+			heads.advanceFirst(o.parts[i].orders[next[i]])
 		} else {
-			heap.Fix(&parts, 0)
+			heads.removeFirst()
 		}
 	}
-}
-
-type partHeap []*part
-
-func (h partHeap) Len() int      { return len(h) }
-func (h partHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *partHeap) Push(any)     {}
-func (h *partHeap) Pop() any     { *h = (*h)[:len(*h)-1]; return nil }
-
-func (h partHeap) Less(i, j int) bool {
-	a, b := h[i].orders[h[i].next], h[j].orders[h[j].next]
-	return a.before(b) || a == b && h[i].task < h[j].task
 }

@@ -129,5 +129,5 @@ func (r *results) take(limit Order) part {
 		r.out = spareBuffers.Get().(*buffer)
 		r.out.copyFrom(out, count)
 	}
-	return part{buffer: out, end: count, task: r.task.partition}
+	return part{buffer: out, end: count}
 }

@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"container/heap"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,8 +27,9 @@ type task struct {
 	receivers []*receiver
 	watchers  []watchers
 	guards    map[*plan.Source]*op.Newest
-	lanes     lanes
-	scout     lane // runs ahead of one of them
+	lanes     []*lane // nil once it has ended
+	ranking   ranking // of the lanes
+	scout     lane    // runs ahead of one of them
 
 	// The input record behind the event in hand. Results carry its headers.
 	cause   Order
@@ -177,16 +177,20 @@ func (t *task) report(f op.Fault) {
 }
 
 func (t *task) add(l *lane) {
+	if len(t.ranking) == 0 {
+		t.lanes = t.lanes[:0]
+	}
 	if l.advance() {
-		heap.Push(&t.lanes, l)
+		t.ranking.add(rank{l.head, l.writer, int32(len(t.lanes))})
+		t.lanes = append(t.lanes, l)
 	}
 }
 
 func (t *task) head() Order {
-	if len(t.lanes) == 0 {
+	if len(t.ranking) == 0 {
 		return last
 	}
-	return t.lanes[0].head
+	return t.ranking[0].head
 }
 
 // run processes the lanes, merged, up to a limit. It never stops between two rows of one cause.
@@ -194,8 +198,8 @@ func (t *task) run(limit Order) (err error) {
 	defer func() { err = cmp.Or(t.context.Store.Release(), err) }()
 	t.written, t.full = 0, false
 	large := t.context.Store.Memory() > cachedState
-	for len(t.lanes) > 0 && t.lanes[0].head.before(limit) {
-		l := t.lanes[0]
+	for t.head().before(limit) {
+		l := t.lanes[t.ranking[0].run]
 		if t.full = t.written > outputBudget && l.head != t.cause; t.full {
 			break
 		}
@@ -211,10 +215,11 @@ func (t *task) run(limit Order) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s[%d] at offset %d: %w", t.graph.Inputs[t.cause.Input].Topic, t.cause.Partition, t.cause.Offset, err)
 		}
-		if !l.advance() {
-			heap.Pop(&t.lanes)
-		} else if len(t.lanes) > 1 {
-			heap.Fix(&t.lanes, 0)
+		if l.advance() {
+			t.ranking.advanceFirst(l.head)
+		} else {
+			t.lanes[t.ranking[0].run] = nil
+			t.ranking.removeFirst()
 		}
 	}
 	return nil
