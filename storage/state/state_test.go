@@ -75,7 +75,9 @@ func TestIndexKeepsGroupsSorted(t *testing.T) {
 		member := fmt.Sprint(r.IntN(sizes[group]))
 		if _, existed := model[group][member]; r.IntN(3) > 0 {
 			value := randomBytes(r, 60)
-			if index.Put([]byte(group), []byte(member), value) != existed {
+			if !existed && step%2 == 0 {
+				index.Add([]byte(group), []byte(member), value)
+			} else if index.Put([]byte(group), []byte(member), value) != existed {
 				t.Fatalf("step %d: Put reported existed = %v", step, !existed)
 			}
 			model[group][member] = string(value)
