@@ -294,13 +294,20 @@ func TestCrashDuringCompaction(t *testing.T) {
 
 func TestCrashDuringTopicDeletion(t *testing.T) {
 	r := startOnDisk(t)
-	r.create("t", 2)
-	r.put("t", "a")
-	deleted, _ := r.topics.named("t")
-	must(t, r.store.Deleting(deleted.id))
+	var ids []topicID
+	for _, name := range []string{"t", "u", "kept"} {
+		r.create(name, 1)
+		r.put(name, "a")
+		created, _ := r.topics.named(name)
+		ids = append(ids, created.id)
+	}
+	must(t, r.store.Deleting(ids[:2]...))
 	r = r.crash()
-	r.create("t", 1)
-	r.expect("t", "")
+	for _, name := range []string{"t", "u"} {
+		r.create(name, 1)
+		r.expect(name, "")
+	}
+	r.expect("kept", "0:a")
 }
 
 func TestUnfinishedWritesAreSetAside(t *testing.T) {

@@ -1,163 +1,11 @@
 package broker
 
 import (
-	"runtime"
-	"strings"
+	"cmp"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
-
-const maxTopicName = 249
-
-func checkTopicName(name string) *refusal {
-	const legal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-	if name == "" || name == "." || name == ".." || len(name) > maxTopicName || strings.Trim(name, legal) != "" {
-		return refuse(kerr.InvalidTopicException, "%.300q cannot name a topic: use 1 to %d ASCII letters, digits, '.', '_' and '-'", name, maxTopicName)
-	}
-	return nil
-}
-
-// ensureTopic creates a topic, with one partition, unless it exists.
-func (b *Broker) ensureTopic(name string) (*topic, *refusal) {
-	if t, unknown := b.topics.named(name); unknown == nil {
-		return t, nil
-	}
-	b.gate.Lock()
-	defer b.gate.Unlock()
-	if t, unknown := b.topics.named(name); unknown == nil {
-		return t, nil
-	}
-	var given map[string]string
-	if name == offsetsTopic {
-		given = offsetsTopicConfigs()
-	}
-	s, why := b.checkNewTopic(name, 1, given)
-	if why != nil {
-		return nil, why
-	}
-	return b.createTopic(name, 1, s)
-}
-
-// checkNewTopic needs the gate locked, as createTopic does.
-func (b *Broker) checkNewTopic(name string, partitions int32, given map[string]string) (*settings, *refusal) {
-	if why := checkTopicName(name); why != nil {
-		return nil, why
-	}
-	if _, unknown := b.topics.named(name); unknown == nil {
-		return nil, refuse(kerr.TopicAlreadyExists, "Topic '%s' already exists.", name)
-	}
-	if partitions < 1 {
-		return nil, refuse(kerr.InvalidPartitions, "a topic needs at least one partition")
-	}
-	if why := b.checkRoom(partitions, partitions); why != nil {
-		return nil, why
-	}
-	if b.store != nil && runtime.GOOS != "linux" {
-		// Their file systems ignore case by default, so both topics would write to one folder.
-		for _, t := range b.topics.all() {
-			if strings.EqualFold(t.name, name) {
-				return nil, refuse(kerr.InvalidTopicException, "topic %s differs from %s only in case, which this system's file names cannot: choose another name", name, t.name)
-			}
-		}
-	}
-	return newSettings(given)
-}
-
-func (b *Broker) checkRoom(total, added int32) *refusal {
-	if total > maxTopicPartitions {
-		return refuse(kerr.InvalidPartitions, "a topic may have at most %d partitions", maxTopicPartitions)
-	}
-	if b.topics.partitions+int(added) > b.limits.partitions {
-		return refuse(kerr.PolicyViolation, "the broker has %d partitions, and holds at most %d: delete topics that are not needed", b.topics.partitions, b.limits.partitions)
-	}
-	return nil
-}
-
-func (b *Broker) createTopic(name string, partitions int32, s *settings) (*topic, *refusal) {
-	err := b.backend.CreateTopic(name, partitions, b.storedConfigs(name, s))
-	if err == kerr.InvalidTopicException {
-		return nil, refuse(kerr.InvalidTopicException, "topic %s collides with one that has '.' for '_', or '_' for '.': choose another name", name)
-	}
-	if err != nil {
-		return nil, refuseWith(err)
-	}
-	return b.track(name, b.backend.TopicInfo(name).TopicID, int(partitions), s), nil
-}
-
-func (b *Broker) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
-	b.gate.Lock()
-	defer b.gate.Unlock()
-	mentions := make(map[string]int)
-	for _, rt := range req.Topics {
-		mentions[rt.Topic]++
-	}
-	resp := req.ResponseKind().(*kmsg.CreateTopicsResponse)
-	for _, rt := range distinct(req.Topics, func(rt kmsg.CreateTopicsRequestTopic) string { return rt.Topic }) {
-		st := kmsg.NewCreateTopicsResponseTopic()
-		st.Topic = rt.Topic
-		why := refuse(kerr.InvalidRequest, "the request names the topic twice")
-		if mentions[rt.Topic] == 1 {
-			why = b.createRequested(rt, req.ValidateOnly, &st)
-		}
-		st.ErrorCode, st.ErrorMessage = why.wire()
-		resp.Topics = append(resp.Topics, st)
-	}
-	return resp
-}
-
-func (b *Broker) createRequested(rt kmsg.CreateTopicsRequestTopic, validateOnly bool, st *kmsg.CreateTopicsResponseTopic) *refusal {
-	partitions, why := requestedPartitions(rt)
-	if why != nil {
-		return why
-	}
-	given := make(map[string]string, len(rt.Configs))
-	for _, config := range rt.Configs {
-		if config.Value == nil {
-			return refuse(kerr.InvalidConfig, "topic config %s has no value", config.Name)
-		}
-		given[config.Name] = *config.Value
-	}
-	s, why := b.checkNewTopic(rt.Topic, partitions, given)
-	if why != nil {
-		return why
-	}
-	if !validateOnly {
-		t, why := b.createTopic(rt.Topic, partitions, s)
-		if why != nil {
-			return why
-		}
-		st.TopicID = t.id
-	}
-	st.NumPartitions, st.ReplicationFactor = partitions, 1
-	for _, config := range s.describe() {
-		st.Configs = append(st.Configs, kmsg.CreateTopicsResponseTopicConfig{Name: config.Name, Value: config.Value, Source: int8(config.Source)})
-	}
-	return nil
-}
-
-// requestedPartitions accepts any number of replicas, so that scripts for a real cluster run. The topic gets one.
-func requestedPartitions(rt kmsg.CreateTopicsRequestTopic) (int32, *refusal) {
-	switch {
-	case len(rt.ReplicaAssignment) > 0 && (rt.NumPartitions != -1 || rt.ReplicationFactor != -1):
-		return 0, refuse(kerr.InvalidRequest, "give either a replica assignment or the numbers of partitions and replicas")
-	case len(rt.ReplicaAssignment) > 0:
-		count := len(rt.ReplicaAssignment)
-		assigned := make([]bool, count)
-		for _, a := range rt.ReplicaAssignment {
-			if a.Partition < 0 || int(a.Partition) >= count || assigned[a.Partition] || len(a.Replicas) == 0 {
-				return 0, refuse(kerr.InvalidReplicaAssignment, "assign replicas to each of the partitions 0 to %d once", count-1)
-			}
-			assigned[a.Partition] = true
-		}
-		return int32(count), nil
-	case rt.ReplicationFactor == 0 || rt.ReplicationFactor < -1:
-		return 0, refuse(kerr.InvalidReplicationFactor, "the replication factor must be at least 1, or -1 for the default")
-	case rt.NumPartitions == -1:
-		return 1, nil
-	}
-	return rt.NumPartitions, nil
-}
 
 func (b *Broker) createPartitions(req *kmsg.CreatePartitionsRequest) kmsg.Response {
 	b.gate.Lock()
@@ -183,7 +31,7 @@ func (b *Broker) addPartitions(rt kmsg.CreatePartitionsRequestTopic, validateOnl
 	if len(rt.Assignment) > 0 && len(rt.Assignment) != int(rt.Count-has) {
 		return refuse(kerr.InvalidReplicaAssignment, "assign replicas to each of the %d new partitions", rt.Count-has)
 	}
-	if why := b.checkRoom(rt.Count, rt.Count-has); why != nil || validateOnly {
+	if why := b.checkRoom(rt.Count, int(rt.Count-has)); why != nil || validateOnly {
 		return why
 	}
 	req := &kmsg.CreatePartitionsRequest{Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: t.name, Count: rt.Count}}}
@@ -201,21 +49,28 @@ func (b *Broker) deleteTopics(req *kmsg.DeleteTopicsRequest) (kmsg.Response, err
 		req.Topics = append(req.Topics, kmsg.DeleteTopicsRequestTopic{Topic: &name})
 	}
 	resp := req.ResponseKind().(*kmsg.DeleteTopicsResponse)
+	var ids []topicID
+	var names []string
 	for _, rt := range req.Topics {
 		st := kmsg.DeleteTopicsResponseTopic{Topic: rt.Topic, TopicID: rt.TopicID}
 		t, why := b.topics.find(orEmpty(rt.Topic), rt.TopicID)
 		if why == nil {
-			if err := b.check(b.store.Deleting(t.id)); err != nil {
-				return nil, err
-			}
 			st.Topic, st.TopicID = &t.name, t.id
+			ids, names = append(ids, t.id), append(names, t.name)
 			b.topics.remove(t)
-			why = refuseWith(b.backend.DeleteTopic(t.name))
 		}
 		st.ErrorCode, st.ErrorMessage = why.wire()
 		resp.Topics = append(resp.Topics, st)
 	}
-	return resp, nil
+	if len(ids) == 0 {
+		return resp, nil
+	}
+	if err := b.check(b.store.Deleting(ids...)); err != nil {
+		return nil, err
+	}
+	// It could only refuse a topic that it does not have.
+	_, err := ask[*kmsg.DeleteTopicsResponse](b.backend, &kmsg.DeleteTopicsRequest{TopicNames: names}, 5)
+	return resp, cmp.Or(err, b.Err())
 }
 
 func (b *Broker) deleteRecords(req *kmsg.DeleteRecordsRequest) kmsg.Response {

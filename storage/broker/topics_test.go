@@ -56,6 +56,32 @@ func TestPartitionLimits(t *testing.T) {
 	r.create("b", 5)
 }
 
+func TestOneRequestCreatesAndDeletesSeveralTopics(t *testing.T) {
+	few := defaultLimits(false)
+	few.partitions = 8
+	r := start(t, Config{limits: few})
+	r.create("a.b", 1)
+	w := dial(t, r.addr)
+	create := kmsg.NewPtrCreateTopicsRequest()
+	for _, name := range []string{"x", "a.b", "a_b", "../x", "y", "z"} {
+		create.Topics = append(create.Topics, kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: 2, ReplicationFactor: 1})
+	}
+	var answers []string
+	for _, st := range call[*kmsg.CreateTopicsResponse](w, create, 7).Topics {
+		answers = append(answers, codeName(st.ErrorCode))
+	}
+	equal(t, "created", strings.Join(answers, " "), "OK TOPIC_ALREADY_EXISTS INVALID_TOPIC_EXCEPTION INVALID_TOPIC_EXCEPTION OK POLICY_VIOLATION")
+	r.put("y", "v")
+
+	answers = nil
+	for _, st := range call[*kmsg.DeleteTopicsResponse](w, &kmsg.DeleteTopicsRequest{TopicNames: []string{"x", "z", "y"}}, 5).Topics {
+		answers = append(answers, codeName(st.ErrorCode))
+	}
+	equal(t, "deleted", strings.Join(answers, " "), "OK UNKNOWN_TOPIC_OR_PARTITION OK")
+	r.create("y", 7)
+	r.expect("y", "")
+}
+
 func TestBrokerSettingsAreFixed(t *testing.T) {
 	r := start(t, Config{})
 	change := []kadm.AlterConfig{{Name: "log.cleaner.backoff.ms", Value: new("0")}}

@@ -88,14 +88,16 @@ func (s *Store) repairTopics() ([]storedTopic, error) {
 			return nil, cmp.Or(err, storage.Damaged(s.path(topicsFile), "it is missing, but there are records"))
 		}
 	}
-	i := slices.IndexFunc(list.Topics, func(t storedTopic) bool { return s.deleting != nil && t.ID == *s.deleting })
-	if s.deleting = nil; i < 0 {
+	stored := len(list.Topics)
+	list.Topics = slices.DeleteFunc(list.Topics, func(t storedTopic) bool {
+		for partition := int32(0); s.deleting[t.ID] && partition < t.Partitions; partition++ {
+			err = errors.Join(err, os.RemoveAll(s.path(partitionsDir, partitionDir(t.Name, partition))))
+		}
+		return s.deleting[t.ID]
+	})
+	if s.deleting = nil; len(list.Topics) == stored {
 		return list.Topics, nil
 	}
-	for partition := range list.Topics[i].Partitions {
-		err = errors.Join(err, os.RemoveAll(s.path(partitionsDir, partitionDir(list.Topics[i].Name, partition))))
-	}
-	list.Topics = slices.Delete(list.Topics, i, i+1)
 	return list.Topics, cmp.Or(err, s.replace(topicsFile, encodeJSON(list)))
 }
 

@@ -17,9 +17,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // Bounds is what a partition's segments do not say.
@@ -62,7 +64,7 @@ type note struct {
 	Sequences   *sequences   `json:"sequences,omitempty"`
 	Transaction *Transaction `json:"transaction,omitempty"`
 	Group       *Group       `json:"group,omitempty"`
-	Deleting    *topicID     `json:"deleting,omitempty"`
+	Deleting    []topicID    `json:"deleting,omitempty"`
 }
 
 const (
@@ -85,7 +87,7 @@ type Store struct {
 	sequences    map[partitionID]sequences
 	transactions map[int64]Transaction
 	groups       map[string]Group
-	deleting     *topicID // the last topic whose deletion began
+	deleting     map[topicID]bool // the topics of the last deletion that began
 }
 
 // Open repairs the directory, which it creates if need be. kfake can then load it.
@@ -160,10 +162,10 @@ func (s *Store) SetBounds(topic [16]byte, partition int32, bounds Bounds) error 
 // SetTransaction replaces the producer's note. One with no offsets that is not committing removes it.
 func (s *Store) SetTransaction(tx Transaction) error { return s.write(note{Transaction: &tx}, false) }
 
-// Deleting must come before a topic's deletion, which a start after a crash then completes.
+// Deleting must come before a deletion of topics, which a start after a crash then completes.
 // One deletion runs at a time.
-func (s *Store) Deleting(topic [16]byte) error {
-	return s.write(note{Deleting: (*topicID)(&topic)}, true)
+func (s *Store) Deleting(topics ...[16]byte) error {
+	return s.write(note{Deleting: lists.Map(topics, func(id [16]byte) topicID { return id })}, true)
 }
 
 func (s *Store) write(n note, sync bool) error {
@@ -194,9 +196,12 @@ func (s *Store) apply(n note) {
 	case n.Group != nil:
 		delete(s.groups, n.Group.Name)
 	case n.Deleting != nil:
-		s.deleting = n.Deleting
-		maps.DeleteFunc(s.bounds, func(p partitionID, _ Bounds) bool { return p.Topic == *n.Deleting })
-		maps.DeleteFunc(s.sequences, func(p partitionID, _ sequences) bool { return p.Topic == *n.Deleting })
+		s.deleting = make(map[topicID]bool)
+		for _, id := range n.Deleting {
+			s.deleting[id] = true
+		}
+		maps.DeleteFunc(s.bounds, func(p partitionID, _ Bounds) bool { return s.deleting[p.Topic] })
+		maps.DeleteFunc(s.sequences, func(p partitionID, _ sequences) bool { return s.deleting[p.Topic] })
 	case tx != nil && (tx.Committing || len(tx.Offsets) > 0):
 		s.transactions[tx.ProducerID] = *tx
 	case tx != nil:
@@ -207,7 +212,7 @@ func (s *Store) apply(n note) {
 func (s *Store) rewriteJournal() (err error) {
 	var data []byte
 	if s.deleting != nil {
-		data = appendEntry(data, note{Deleting: s.deleting})
+		data = appendEntry(data, note{Deleting: slices.Collect(maps.Keys(s.deleting))})
 	}
 	for partition, bounds := range s.bounds {
 		data = appendEntry(data, note{Partition: &partition, Bounds: bounds})
