@@ -157,6 +157,17 @@ func TestAPullSeesANewFeederAndAResumedOne(t *testing.T) {
 	h.wantRows("SELECT n FROM counts WHERE id = 1;", "3")
 }
 
+func TestARowsColumnsShareOneSizeLimit(t *testing.T) {
+	h := newHarness(t)
+	h.exec("CREATE SOURCE TABLE t (id STRING PRIMARY KEY, n INT) WITH (kafka_topic='t', value_format='JSON', partitions=1);")
+	h.produce("t", &kgo.Record{Key: []byte("a"), Value: []byte(`{"n": 16000000}`)}, &kgo.Record{Key: []byte("b"), Value: []byte(`{"n": 1}`)})
+	columns := strings.Repeat("SUBSTRING(RPAD(id, n, id), 1, 1), ", 19) + "SUBSTRING(RPAD(id, n, id), 1, 1)"
+	for _, form := range []string{"", "EMIT CHANGES"} {
+		rows := h.read(h.open("SELECT "+columns+" FROM t "+form+" LIMIT 2;"), 2)
+		equal(t, []int{strings.Count(rows[0], "a"), strings.Count(rows[1], "b")}, []int{16, 20})
+	}
+}
+
 func TestAScanWithALimitPicksTheLowestKeys(t *testing.T) {
 	h := newHarness(t)
 	h.exec("CREATE SOURCE TABLE t (id STRING PRIMARY KEY, n INT) WITH (kafka_topic='t', value_format='JSON', partitions=1);")

@@ -50,6 +50,9 @@ func (k Kind) Temporal() bool { return Timestamp <= k && k <= Time }
 // Container reports whether k is ARRAY, MAP or STRUCT.
 func (k Kind) Container() bool { return k >= Array }
 
+// Sized reports whether values of this kind may be of any size.
+func (k Kind) Sized() bool { return k == String || k == Bytes || k.Container() }
+
 // Type is a SQL type. Every type is nullable. A Type is never changed once built.
 type Type struct {
 	Kind             Kind

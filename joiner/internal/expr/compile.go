@@ -87,7 +87,9 @@ func (c *compilation) root(node syntax.Expr) (*Expr, error) {
 func (c *compilation) compile(node syntax.Expr) (*Expr, error) {
 	e, err := c.resolve(node)
 	if e == nil && err == nil {
-		e, err = c.build(node)
+		if e, err = c.build(node); err == nil {
+			e = counted(e, node)
+		}
 	}
 	if err != nil {
 		return nil, diag.From(err, node.Pos())

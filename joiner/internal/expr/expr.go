@@ -36,6 +36,7 @@ type Env struct {
 
 	stack  row.Row // the arguments of the calls in progress, and what is computed once
 	params row.Row // the parameters of the lambdas in progress
+	spent  int     // bytes computed since Begin
 	steps  int     // the runs of lambdas since the outermost began
 }
 

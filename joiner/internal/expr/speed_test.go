@@ -55,6 +55,7 @@ func BenchmarkEval(b *testing.B) {
 		b.Run(sql, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
+				bench.Env.Begin(bench.Env.Row)
 				if _, err := e.Eval(&bench.Env); err != nil {
 					b.Fatal(err)
 				}

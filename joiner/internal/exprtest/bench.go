@@ -105,6 +105,7 @@ func (b *Bench) Outcome(sql string) string {
 	if wantsType {
 		return e.Type.String()
 	}
+	b.Env.Begin(b.Env.Row)
 	v, err := e.Eval(&b.Env)
 	if err != nil {
 		return "error: " + err.Error()

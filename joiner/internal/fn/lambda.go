@@ -58,15 +58,6 @@ var (
 	errLambdaTooLarge = fmt.Errorf("the result would be larger than the limit of %d MiB", maxLambdaBytes>>20)
 )
 
-// roomAfter takes the size of values from room. It stops once that is negative.
-func roomAfter(room int, values ...row.Value) int {
-	const valueSize = 24
-	for i := 0; i < len(values) && room >= 0; i++ {
-		room = roomAfter(room-valueSize-len(values[i].Text()), values[i].Items()...)
-	}
-	return room
-}
-
 func transformArray(a row.Row, apply Apply) (_ row.Value, err error) {
 	if a[0].IsNull() {
 		return null()
@@ -76,7 +67,7 @@ func transformArray(a row.Row, apply Apply) (_ row.Value, err error) {
 		if items[i], err = apply(0, item, row.Value{}, row.Value{}); err != nil {
 			return row.Value{}, err
 		}
-		if room = roomAfter(room, items[i]); room < 0 {
+		if room = value.RoomAfter(room, items[i]); room < 0 {
 			return row.Value{}, errLambdaTooLarge
 		}
 	}
@@ -97,7 +88,7 @@ func transformMap(a row.Row, apply Apply) (row.Value, error) {
 				return row.Value{}, err
 			}
 		}
-		if room = roomAfter(room, changed[:]...); room < 0 {
+		if room = value.RoomAfter(room, changed[:]...); room < 0 {
 			return row.Value{}, errLambdaTooLarge
 		}
 		if changed[1].IsNull() {
@@ -158,7 +149,7 @@ func reduce(a row.Row, apply Apply) (state row.Value, err error) {
 		if state, err = apply(0, state, item[0], item[len(item)-1]); err != nil {
 			return row.Value{}, err
 		}
-		if steps++; steps%weighEvery == 0 && roomAfter(maxLambdaBytes, state) < 0 {
+		if steps++; steps%weighEvery == 0 && value.RoomAfter(maxLambdaBytes, state) < 0 {
 			return row.Value{}, errLambdaTooLarge
 		}
 	}

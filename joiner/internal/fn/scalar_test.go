@@ -154,6 +154,8 @@ func TestResultsAreBounded(t *testing.T) {
 		TRANSFORM(GENERATE_SERIES(1, 1000), n => STRUCT(s := long)) → error: limit of 64 MiB
 		REDUCE(GENERATE_SERIES(1, 1000), ARRAY[''], (kept, n) => ARRAY_CONCAT(kept, ARRAY[long])) → error: limit of 64 MiB
 		REDUCE(SPLIT(long, ''), 0, (a, s) => REDUCE(SPLIT(long, ''), a, (b, t) => b)) → error: limit of 10000000 times
+		ARRAY[` + strings.Repeat("long, ", 3000) + `''] → error: limit of 256 MiB
+		ARRAY_LENGTH(FILTER(GENERATE_SERIES(1, 3000), n => SUBSTRING(long, 2) <> '')) → 3000
 		CUBE_EXPLODE(GENERATE_SERIES(1, 21)) → error: the limit is 20
 		JSON_KEYS(deep) → error: nests deeper
 		REGEXP_EXTRACT(LPAD('', 300, '('), 'a') → error: nests deeper

@@ -121,8 +121,13 @@ func (c *Context) failed(err error) {
 
 // eval gives null for an expression that fails.
 func (c *Context) eval(e *expr.Expr, r row.Row) row.Value {
-	c.env.Row = r
-	value, err := e.Eval(&c.env)
+	c.env.Begin(r)
+	return c.evalNext(e)
+}
+
+// evalNext is eval for one of several values of the row that env has begun.
+func (c *Context) evalNext(e *expr.Expr) row.Value {
+	value, err := c.env.Keep(e)
 	if err != nil {
 		c.failed(fmt.Errorf("%s: %w", e.Text, err))
 		return row.Value{}

@@ -10,13 +10,15 @@ func Project(c *Context, n *plan.Project, next Operator) Operator {
 	out := make(row.Row, n.Width())
 	computed := out[len(out)-len(n.Outputs):]
 	slots := make([]int, len(n.Outputs)) // a bare column is copied without a call
+	copied := map[int]bool{}             // a second copy counts against the row's limit
 	for i, output := range n.Outputs {
 		slots[i] = plan.Unused
-		if slot, bare := output.Expr.Slot(); bare {
-			slots[i] = slot
+		if slot, bare := output.Expr.Slot(); bare && !copied[slot] {
+			slots[i], copied[slot] = slot, true
 		}
 	}
 	return Func(func(e *Event) error {
+		c.env.Begin(e.Row)
 		if n.Extend {
 			copy(out, e.Row)
 		}
@@ -27,7 +29,7 @@ func Project(c *Context, n *plan.Project, next Operator) Operator {
 			case slot != plan.Unused:
 				computed[i] = e.Row[slot]
 			default:
-				computed[i] = c.eval(n.Outputs[i].Expr, e.Row)
+				computed[i] = c.evalNext(n.Outputs[i].Expr)
 			}
 		}
 		e.Row = out
@@ -45,8 +47,9 @@ func Explode(c *Context, n *plan.Explode, next Operator) Operator {
 			return nil
 		}
 		rows := 0
+		c.env.Begin(e.Row)
 		for i, call := range n.Calls {
-			results[i] = c.eval(call, e.Row).Items()
+			results[i] = c.evalNext(call).Items()
 			rows = max(rows, len(results[i]))
 		}
 		copy(out, e.Row)

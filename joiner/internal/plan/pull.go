@@ -35,7 +35,7 @@ func (t *TablePull) Row(env *expr.Env, stored row.Row) (out row.Row, ok bool) {
 			env.OnError(err)
 		}
 	}
-	env.Row = stored
+	env.Begin(stored)
 	if t.where != nil {
 		holds, err := t.where.Holds(env)
 		if report(err); !holds {
@@ -43,7 +43,7 @@ func (t *TablePull) Row(env *expr.Env, stored row.Row) (out row.Row, ok bool) {
 		}
 	}
 	return lists.Map(t.outputs, func(output Output) row.Value {
-		v, err := output.Expr.Eval(env)
+		v, err := env.Keep(output.Expr)
 		report(err)
 		return v
 	}), true
