@@ -31,6 +31,18 @@ func (env *Env) Keep(e *Expr) (row.Value, error) {
 	return v, err
 }
 
+// uncounted computes a value, and takes what that cost off the row's count again.
+func (env *Env) uncounted(e *Expr) (row.Value, error) {
+	const slack = 256
+	before := env.spent
+	v, err := e.Eval(env)
+	if built := env.spent - before; built > slack && value.RoomAfter((built-slack)/4, v) > 0 {
+		v = v.Clone() // as a small part of a large value, it would keep all of that in memory
+	}
+	env.spent = before
+	return v, err
+}
+
 // counted has a node that builds text or a container count it against the row's limit.
 func counted(e *Expr, node syntax.Expr) *Expr {
 	switch node.(type) {

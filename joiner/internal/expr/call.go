@@ -160,10 +160,7 @@ func (l *lambda) apply(env *Env, a, b, c row.Value) (row.Value, error) {
 		return row.Value{}, errTooManySteps
 	}
 	env.params = append(env.params[:l.first], a, b, c)
-	spent := env.spent // the function that runs the lambda bounds what it keeps
-	v, err := l.body.Eval(env)
-	env.spent = spent
-	return v, err
+	return env.uncounted(l.body) // the function that runs the lambda bounds what it keeps
 }
 
 func (c *compilation) lambdaBody(l *lambda, n *syntax.Lambda, types []row.Type) (_ row.Type, err error) {

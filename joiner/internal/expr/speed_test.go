@@ -3,6 +3,7 @@ package expr_test
 import (
 	"testing"
 
+	"github.com/brooklet-dev/brooklet/joiner/internal/exprtest"
 	"github.com/brooklet-dev/brooklet/joiner/internal/syntax"
 )
 
@@ -34,6 +35,17 @@ func TestScalarWorkDoesNotAllocate(t *testing.T) {
 		if n := testing.AllocsPerRun(10, func() { _, err = e.Eval(&b.Env) }); n != 0 || err != nil {
 			t.Errorf("%s: %v allocations, error %v", sql, n, err)
 		}
+	}
+}
+
+func TestALambdasSmallResultLetsGoOfItsLargeSource(t *testing.T) {
+	b := exprtest.New(t, "LONG", "LPAD('', 100000, 'a')")
+	e, err := b.Compile(b.Parse(`TRANSFORM(ARRAY[1], n => SUBSTRING(IFNULL(long, ''), n, 1))[1]`), b.Scope)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if v, err := e.Eval(&b.Env); v.Text() != "a" || &v.Bytes()[0] == &b.Env.Row[0].Bytes()[0] {
+		t.Errorf("got %q, %v; want a copy of the first letter", v.Text(), err)
 	}
 }
 
