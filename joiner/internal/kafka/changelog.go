@@ -128,7 +128,7 @@ func (l *changelog) claim(ctx context.Context) (start, end int64, err error) {
 	if err := rt.CreateLog(ctx, l.topic, Forever); err != nil {
 		return 0, 0, err
 	}
-	if l.client, err = rt.newProducer(bulkProducer(kgo.TransactionalID(l.topic), kgo.TransactionTimeout(transactionTimeout))...); err != nil {
+	if l.client, err = l.query.newBulkProducer(kgo.TransactionalID(l.topic), kgo.TransactionTimeout(transactionTimeout)); err != nil {
 		return 0, 0, err
 	}
 	// This returns only once the previous owner's last transaction has ended, one way or the other.

@@ -42,7 +42,7 @@ func (x *exchanges) get(ctx context.Context, topic task.Topic) (*exchange, error
 	if err := rt.createTopic(ctx, name, topic.Partitions, map[string]*string{}); err != nil {
 		return nil, interruption(err)
 	}
-	client, err := rt.newProducer(bulkProducer()...)
+	client, err := x.query.newBulkProducer()
 	if err != nil {
 		return nil, err
 	}

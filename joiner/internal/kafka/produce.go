@@ -2,33 +2,44 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 // produce writes records through a client that flushes by hand, and returns once all are acknowledged.
 func produce(ctx context.Context, client *kgo.Client, records iter.Seq[*kgo.Record]) error {
-	var once sync.Once
-	var failure error
+	var pending atomic.Int64 // negative until all records have been counted
+	var failure error        // kgo calls promises one at a time
+	answered := make(chan struct{})
 	promise := func(r *kgo.Record, err error) {
-		if err != nil {
-			once.Do(func() { failure = fmt.Errorf("write to %s[%d]: %w", r.Topic, r.Partition, err) })
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("write to %s[%d]: %w", r.Topic, r.Partition, err)
+		}
+		if pending.Add(-1) == 0 {
+			close(answered)
 		}
 	}
+	var count int64
 	for record := range records {
 		client.Produce(context.Background(), record, promise)
+		count++
 	}
 	if err := client.Flush(ctx); err != nil {
 		return err
 	}
-	once.Do(func() {}) // orders the read below after a promise's write
+	if pending.Add(count) > 0 { // Flush does not wait for a record that kgo refused at once
+		<-answered
+	}
 	return failure
 }
 
@@ -62,13 +73,13 @@ func (rt *Runtime) Produce(ctx context.Context, topic string, partitions int, re
 			return nil
 		}
 	}
-	client, err := rt.inserts.producer(rt, topic)
+	client, err := rt.inserts.producer(ctx, rt, topic)
 	if err != nil {
 		return err
 	}
 	if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
-		if kerr.IsRetriable(err) {
-			rt.inserts.forget(topic) // the topic may have been deleted, and may come back
+		if kerr.IsRetriable(err) || errors.Is(err, kerr.MessageTooLarge) {
+			rt.inserts.forget(topic) // the topic may come back, or get another limit
 		}
 		return fmt.Errorf("write to %s: %w", topic, err)
 	}
@@ -102,14 +113,21 @@ func (in *inserts) prepare(rt *Runtime, topic string, partitions int, records []
 	return nil
 }
 
-func (in *inserts) producer(rt *Runtime, topic string) (client *kgo.Client, err error) {
+func (in *inserts) producer(ctx context.Context, rt *Runtime, topic string) (client *kgo.Client, err error) {
+	in.mu.Lock()
+	client = in.clients[topic]
+	in.mu.Unlock()
+	if client != nil {
+		return client, nil
+	}
+	limit := batch.LimitOf(ctx, rt.Admin(), topic)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
 		return nil, ErrClosed
 	}
 	if client = in.clients[topic]; client == nil {
-		if client, err = rt.newProducer(); err != nil {
+		if client, err = rt.newProducer(kgo.ProducerBatchMaxBytes(int32(limit))); err != nil {
 			return nil, err
 		}
 		if in.clients == nil {

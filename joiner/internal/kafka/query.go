@@ -8,6 +8,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/brooklet-dev/brooklet/storage/state"
 	"github.com/brooklet-dev/brooklet/storage/watch"
@@ -57,15 +58,16 @@ type QueryConfig struct {
 
 // Query is a running query.
 type Query struct {
-	id      string
-	runtime *Runtime
-	config  QueryConfig
-	topics  []string    // those it reads
-	graph   *task.Graph // nil if it never started
-	witness witness
-	cancel  context.CancelCauseFunc
-	wake    watch.Bell // makes the query's goroutine look around, if it is idle
-	done    chan struct{}
+	id        string
+	runtime   *Runtime
+	config    QueryConfig
+	topics    []string    // those it reads
+	graph     *task.Graph // nil if it never started
+	sinkLimit batch.Limit
+	witness   witness
+	cancel    context.CancelCauseFunc
+	wake      watch.Bell // makes the query's goroutine look around, if it is idle
+	done      chan struct{}
 
 	// These belong to the query's goroutine.
 	state     *state.State

@@ -11,6 +11,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/placement"
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 	"github.com/brooklet-dev/brooklet/storage/state"
 	"github.com/brooklet-dev/brooklet/storage/watch"
 )
@@ -67,17 +68,28 @@ func (rt *Runtime) newQuery(config QueryConfig) (q *Query, life context.Context)
 	return q, life
 }
 
-// requestBytes lets the broker work on one part of a round while the next is sent, and keeps kgo's buffers of one size.
-const requestBytes = 2 << 20
-
-// bulkProducer is the options of a client that writes a round at a time.
-func bulkProducer(more ...kgo.Opt) []kgo.Opt {
-	return append(more, kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), kgo.UnknownTopicRetries(30), kgo.BrokerMaxWriteBytes(requestBytes))
+// newBulkProducer returns a client that writes a round at a time.
+func (q *Query) newBulkProducer(more ...kgo.Opt) (*kgo.Client, error) {
+	// Two batches a request let the broker work on one part of a round while the next is sent, and keep kgo's buffers of one size.
+	const requestHeaders = 4096
+	requestBytes := 2*int32(max(q.sinkLimit, batch.DefaultLimit)) + requestHeaders
+	return q.runtime.newProducer(append(more,
+		kgo.ManualFlushing(), kgo.MaxBufferedRecords(1<<30), kgo.UnknownTopicRetries(30), kgo.BrokerMaxWriteBytes(requestBytes),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
+			if sink := q.config.Plan.Sink; sink != nil && topic == sink.Topic {
+				return int32(q.sinkLimit)
+			}
+			return int32(batch.DefaultLimit)
+		}),
+	)...)
 }
 
 func (q *Query) prepare(ctx, life context.Context) error {
 	rt := q.runtime
-	client, err := rt.newProducer(bulkProducer()...)
+	if sink := q.config.Plan.Sink; sink != nil {
+		q.sinkLimit = batch.LimitOf(ctx, rt.Admin(), sink.Topic)
+	}
+	client, err := q.newBulkProducer()
 	if err != nil {
 		return err
 	}
@@ -92,7 +104,7 @@ func (q *Query) prepare(ctx, life context.Context) error {
 	}
 	q.graph, err = task.New(life, task.Config{
 		Plan: q.config.Plan, Codecs: rt.config.Codecs, OnePartition: rt.config.OnePartition,
-		State: q.state, Carry: q.exchanges.carry, OnFault: q.config.OnFault,
+		State: q.state, Carry: q.exchanges.carry, OnFault: q.config.OnFault, SinkLimit: q.sinkLimit,
 	})
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ import (
 	"github.com/brooklet-dev/brooklet/joiner/internal/op"
 	"github.com/brooklet-dev/brooklet/joiner/internal/plan"
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 	"github.com/brooklet-dev/brooklet/storage/row"
 	"github.com/brooklet-dev/brooklet/storage/state"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	Carry func(ctx context.Context, topic Topic, parcels []Parcel) ([]Parcel, error)
 	// OnFault is called from several goroutines.
 	OnFault func(op.Fault)
+	// SinkLimit, unless it is 0, fails the round that has a larger result, before any of its later results can be written.
+	SinkLimit batch.Limit
 	// OnePartition runs everything on partition 0.
 	OnePartition bool
 }
@@ -158,13 +161,13 @@ func (g *Graph) Run(batches []Batch, emit func(*Output) error) error {
 // feed hands each batch to its task, and misplaced records to theirs. It returns their number.
 func (g *Graph) feed(batches []Batch) (size int, err error) {
 	detours := make([][]Parcel, len(g.Inputs))
-	for _, batch := range batches {
-		size += len(batch.Records)
-		tasks := g.ports[batch.Input].tasks
+	for _, b := range batches {
+		size += len(b.Records)
+		tasks := g.ports[b.Input].tasks
 		// A partition that was added after the query began shares an older one's task.
-		t := tasks[int(batch.Partition)%len(tasks)]
-		t.add(&lane{port: batch.Input, writer: batch.Partition, records: batch.Records, home: t.partition})
-		detours[batch.Input] = appendDetours(detours[batch.Input], batch, t.partition, len(tasks))
+		t := tasks[int(b.Partition)%len(tasks)]
+		t.add(&lane{port: b.Input, writer: b.Partition, records: b.Records, home: t.partition})
+		detours[b.Input] = appendDetours(detours[b.Input], b, t.partition, len(tasks))
 	}
 	for input, parcels := range detours {
 		if err := g.deliver(input, g.detourTopic(input), parcels); err != nil {

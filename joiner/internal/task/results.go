@@ -77,6 +77,9 @@ func (r *results) Push(e *op.Event) error {
 	if err == nil && e.Change != op.Delete {
 		record.valueSize, err = r.encode(r.value, e.Row[keyWidth:])
 	}
+	if limit := t.graph.config.SinkLimit; err == nil && limit > 0 {
+		err = limit.Check(len(out.bytes)-record.start, t.headers)
+	}
 	if err != nil {
 		return fmt.Errorf("the result cannot be written to %s: %w", r.sink.Topic, err)
 	}

@@ -94,11 +94,29 @@ func TestConsumeEndsAtATransactionMarker(t *testing.T) {
 	}
 }
 
+func TestRecordsAndBatchesFollowTheTopicsLimit(t *testing.T) {
+	a, key, _ := start(t)
+	client, err := kgo.NewClient(a.ClientOptions()...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	for limit, text := range map[string]string{"2000": strings.Repeat("1234567890\n", 1000), "3000000": `"` + strings.Repeat("x", 2_000_000) + `"`} {
+		if _, err := kadm.NewClient(client).CreateTopic(t.Context(), 1, 1, map[string]*string{"max.message.bytes": &limit}, limit); err != nil {
+			t.Fatal(err)
+		}
+		p := Producer{Topic: limit, Key: key, Value: key, Messages: io.Discard}
+		if err := p.Run(t.Context(), a.ClientOptions(), Input{Name: "in.jsonl", Text: strings.NewReader(text)}); err != nil {
+			t.Errorf("with a limit of %s: %.200v", limit, err)
+		}
+	}
+}
+
 func TestOversizedInputIsRefused(t *testing.T) {
 	a, key, _ := start(t)
 	long := func(n int) string { return `"` + strings.Repeat("x", n) + `"` }
 	for _, c := range []struct{ name, text, want string }{
-		{"in.jsonl", "1\n" + long(maxRecordBytes+1), "in.jsonl:2: the record has"},
+		{"in.jsonl", "1\n" + long(1<<20), "in.jsonl:2: the record has"},
 		{"in.jsonl", "1\n" + long(maxEntryBytes), "in.jsonl:2: an entry is longer"},
 		{"in.json", "[1,\n" + long(3*maxEntryBytes) + "]", "in.json:2: entry 2: an entry is longer"},
 	} {

@@ -13,14 +13,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/brooklet-dev/brooklet/storage/batch"
 )
 
 const (
 	// brokerTimeout bounds the wait for a broker that has stopped answering.
 	brokerTimeout = 30 * time.Second
-	// maxRecordBytes leaves room for a batch's header within the 1 MB that a broker takes by default.
-	maxRecordBytes = 1_000_000 - 1024
-	maxSentBytes   = 32 << 20 // that the broker has yet to confirm
+	maxSentBytes  = 32 << 20 // that the broker has yet to confirm
 )
 
 // sink writes records to one topic, and keeps track of the lines that did not get there.
@@ -28,6 +28,7 @@ type sink struct {
 	client     *kgo.Client
 	topic      string
 	partitions int32 // 0 until open
+	limit      batch.Limit
 	byKey      kgo.TopicPartitioner
 	keyless    int32
 
@@ -39,20 +40,29 @@ type sink struct {
 	refused, unconfirmed []int
 }
 
-func newSink(options []kgo.Opt, topic string) (*sink, error) {
-	client, err := kgo.NewClient(slices.Concat(options, []kgo.Opt{
+func newSink(options []kgo.Opt, topic string) (s *sink, err error) {
+	// With no hasher of its own, this partitioner is Java's.
+	s = &sink{topic: topic, limit: batch.DefaultLimit, byKey: kgo.StickyKeyPartitioner(nil).ForTopic(topic)}
+	s.client, err = kgo.NewClient(slices.Concat(options, []kgo.Opt{
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), // not every client reads kgo's default, snappy
+		kgo.ProducerBatchMaxBytesFn(func(string) int32 { return int32(s.limit) }),
 		kgo.MaxBufferedBytes(maxSentBytes),
 		kgo.RecordDeliveryTimeout(brokerTimeout), kgo.AllowIdempotentProduceCancellation(),
 	})...)
-	// With no hasher of its own, this partitioner is Java's.
-	return &sink{client: client, topic: topic, byKey: kgo.StickyKeyPartitioner(nil).ForTopic(topic)}, err
+	return s, err
 }
 
 // open finds the topic, or creates it: with these partitions, or else as many as the topic model has.
 func (s *sink) open(ctx context.Context, partitions int32, model string) (created bool, err error) {
 	admin := kadm.NewClient(s.client)
+	if created, err = s.ensureTopic(ctx, admin, partitions, model); err == nil {
+		s.limit = batch.LimitOf(ctx, admin, s.topic)
+	}
+	return created, err
+}
+
+func (s *sink) ensureTopic(ctx context.Context, admin *kadm.Client, partitions int32, model string) (created bool, err error) {
 	topics, err := admin.ListTopics(ctx, s.topic, cmp.Or(model, s.topic))
 	if err != nil {
 		return false, err
@@ -82,13 +92,10 @@ func Explain(err error, message string) error {
 
 // send returns an error for a record that it does not try. The broker's answer comes later.
 func (s *sink) send(ctx context.Context, r *kgo.Record, line int) error {
-	size := len(r.Key) + len(r.Value)
-	for _, header := range r.Headers {
-		size += len(header.Key) + len(header.Value)
+	if err := s.limit.Check(len(r.Key)+len(r.Value), r.Headers); err != nil {
+		return err
 	}
 	switch {
-	case size > maxRecordBytes:
-		return fmt.Errorf("the record has %d bytes, and the limit is %d", size, maxRecordBytes)
 	case r.Partition >= s.partitions:
 		return fmt.Errorf("%s has no partition %d: add --repartition to place each record by its key", s.topic, r.Partition)
 	case r.Partition != anyPartition:
