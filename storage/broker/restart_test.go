@@ -296,7 +296,7 @@ func TestCrashDuringTopicDeletion(t *testing.T) {
 	r := startOnDisk(t)
 	var ids []topicID
 	for _, name := range []string{"t", "u", "kept"} {
-		r.create(name, 1)
+		r.create(name, 2)
 		r.put(name, "a")
 		created, _ := r.topics.named(name)
 		ids = append(ids, created.id)
