@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brooklet-dev/brooklet/storage"
+	"github.com/brooklet-dev/brooklet/storage/lists"
 )
 
 // repair leaves kfake's files as after a clean stop. Its steps are ordered so that, if it
@@ -88,16 +89,19 @@ func (s *Store) repairTopics() ([]storedTopic, error) {
 			return nil, cmp.Or(err, storage.Damaged(s.path(topicsFile), "it is missing, but there are records"))
 		}
 	}
-	stored := len(list.Topics)
-	list.Topics = slices.DeleteFunc(list.Topics, func(t storedTopic) bool {
-		for partition := int32(0); s.deleting[t.ID] && partition < t.Partitions; partition++ {
-			err = errors.Join(err, os.RemoveAll(s.path(partitionsDir, partitionDir(t.Name, partition))))
-		}
-		return s.deleting[t.ID]
-	})
-	if s.deleting = nil; len(list.Topics) == stored {
+	deleting := s.deleting
+	s.deleting = nil
+	isDeleted := func(t storedTopic) bool { return deleting[t.ID] }
+	deleted := lists.Filter(list.Topics, isDeleted)
+	if len(deleted) == 0 {
 		return list.Topics, nil
 	}
+	for _, t := range deleted {
+		for partition := range t.Partitions {
+			err = errors.Join(err, os.RemoveAll(s.path(partitionsDir, partitionDir(t.Name, partition))))
+		}
+	}
+	list.Topics = slices.DeleteFunc(list.Topics, isDeleted)
 	return list.Topics, cmp.Or(err, s.replace(topicsFile, encodeJSON(list)))
 }
 
