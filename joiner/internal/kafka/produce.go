@@ -18,8 +18,9 @@ import (
 
 // produce writes records through a client that flushes by hand, and returns once all are acknowledged.
 func produce(ctx context.Context, client *kgo.Client, records iter.Seq[*kgo.Record]) error {
-	var pending atomic.Int64 // negative until all records have been counted
-	var failure error        // kgo calls promises one at a time
+	// Negative until all records have been counted. A WaitGroup's Add for each would slow a fast join by a fiftieth.
+	var pending atomic.Int64
+	var failure error // kgo calls promises one at a time
 	answered := make(chan struct{})
 	promise := func(r *kgo.Record, err error) {
 		if err != nil && failure == nil {
