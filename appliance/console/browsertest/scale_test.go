@@ -26,11 +26,13 @@ func openShop(t testing.TB, orders int) (p *page, write func(count int)) {
 	p.sql(`CREATE TABLE shoppers (id INT PRIMARY KEY, n INT) WITH (kafka_topic='shoppers', partitions=4, value_format='JSON');
 		CREATE STREAM orders (shopper INT KEY, n INT) WITH (kafka_topic='orders', partitions=4, value_format='JSON');
 		CREATE STREAM joined AS SELECT shopper, orders.n AS n FROM orders JOIN shoppers ON shopper = id;`)
-	client, written := p.client(), 0
+	// Records of one millisecond have no order across partitions, so each gets its own.
+	client, written, clock := p.client(), 0, time.Now().Add(-24*time.Hour)
 	writeTo := func(topic string, count int) {
 		for end := written + count; written < end; written++ {
 			key := binary.BigEndian.AppendUint32(nil, uint32(written%shoppers))
-			client.Produce(context.Background(), &kgo.Record{Topic: topic, Key: key, Value: fmt.Appendf(nil, `{"n":%d}`, written)}, nil)
+			clock = clock.Add(time.Millisecond)
+			client.Produce(context.Background(), &kgo.Record{Topic: topic, Key: key, Value: fmt.Appendf(nil, `{"n":%d}`, written), Timestamp: clock}, nil)
 		}
 		must(0, client.Flush(context.Background()))
 	}
@@ -51,7 +53,7 @@ func TestPagesStaySmall(t *testing.T) {
 	p.see(".heading", "100,000 records")
 	write(50_000)
 	p.see(".heading", "150,000 records")
-	p.await(`[...document.querySelectorAll(".records td:last-child")].some((cell) => /:149\d{3}}/.test(cell.textContent))`)
+	p.see(".records td:last-child", ":149999}")
 	small()
 
 	p.visit("#/schemas")
@@ -61,8 +63,9 @@ func TestPagesStaySmall(t *testing.T) {
 	p.click(".links a", "subject-9876")
 	p.see(".heading", "version 1")
 
+	p.sql("")
 	p.visit("#/joins")
-	p.see(".chip", "999")
+	p.see(".chip.matched", "999")
 	p.click("button", "older record")
 	p.click(".chip.stored", "")
 	write(1000)
