@@ -160,6 +160,17 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	}
 }
 
+func TestARecordMayBeAsLargeAsItsTopicAllows(t *testing.T) {
+	s := start(t, appliance.Config{})
+	must(kadm.NewClient(s.client()).CreateTopic(t.Context(), 1, 1, map[string]*string{"max.message.bytes": new("3000000")}, "large"))
+	for size, want := range map[int]string{2_900_000: `"offset":0`, 3_100_000: "raise its max.message.bytes"} {
+		form := object{"key": typed{Encoding: asNull}, "value": typed{asText, strings.Repeat("x", size)}}
+		if _, reply := s.call("POST", "/api/topics/large/records", form); !bytes.Contains(reply, []byte(want)) {
+			t.Errorf("%d bytes: %s; want %s", size, reply, want)
+		}
+	}
+}
+
 func TestAScriptWithAMistakeRunsNothing(t *testing.T) {
 	s := start(t, appliance.Config{})
 	sql := "CREATE STREAM s (n INT) WITH (kafka_topic='s', partitions=1, value_format='JSON');\nSELECT m FROM s"

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/brooklet-dev/brooklet/registry/serde"
+	"github.com/brooklet-dev/brooklet/storage/batch"
 	"github.com/brooklet-dev/brooklet/storage/row"
 )
 
@@ -63,7 +64,16 @@ func (c *console) produce(r *http.Request) (any, error) {
 		}
 		partitioner, record.Partition = kgo.ManualPartitioner(), *form.Partition
 	}
-	client, err := c.newClient(kgo.RecordPartitioner(partitioner), kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	admin, err := c.admin()
+	if err != nil {
+		return nil, err
+	}
+	limit := batch.LimitOf(ctx, admin, record.Topic)
+	if err := limit.Check(len(record.Key)+len(record.Value), record.Headers); err != nil {
+		return nil, refuse(http.StatusBadRequest, "nothing was written: %w", err)
+	}
+	client, err := c.newClient(kgo.RecordPartitioner(partitioner), kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(int32(limit)))
 	if err != nil {
 		return nil, err
 	}
