@@ -64,6 +64,7 @@ func walkSchemas(p *page) {
 	p.choose("[name=level]", "")
 	p.see(".verdict .bad", "under BACKWARD")
 	p.choose("[name=defaultLevel]", "FULL")
+	p.see(".verdict .bad", "under FULL")
 	p.fill(".editor textarea", studentWith(`{"name": "age", "type": "long", "default": 9007199254740993}`))
 	p.see(".verdict .good", "Compatible under FULL")
 	p.click("button", "Register")

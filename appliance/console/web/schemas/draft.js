@@ -6,6 +6,9 @@ import { attempt, badge, button, facts, field, notice, select, spacer } from "..
 import { diffView } from "./diff.js";
 import * as registry from "./registry.js";
 
+/** The window's event for a change of any compatibility level, which outdates a verdict. */
+export const LEVEL_CHANGE = "levelchange";
+
 /** @type {Record<string, string>} */
 const STARTERS = {
   AVRO: '{\n  "type": "record",\n  "name": "Order",\n  "fields": [\n    {"name": "id", "type": "int"}\n  ]\n}',
@@ -18,8 +21,9 @@ const STARTERS = {
  * @param {string} subject "" for a new one
  * @param {registry.Version | null} latest
  * @param {import("./subject.js").Changed} changed
+ * @param {AbortSignal} shown ends when the view leaves the page
  */
-export function draftView(subject, latest, changed) {
+export function draftView(subject, latest, changed, shown) {
   const [verdict, diff, outcome] = [h("div", { class: "verdict stack" }), h("div"), h("div")];
   const check = afterPause((signal) => attempt(verdict, () => judge(signal)));
   const name = h("input", { name: "subject", value: subject, placeholder: "orders-value", oninput: check });
@@ -61,8 +65,9 @@ export function draftView(subject, latest, changed) {
     changed(target(), ...(latest ? ["history"] : []));
   });
 
+  addEventListener(LEVEL_CHANGE, check, { signal: shown });
   attempt(verdict, judge);
-  const element = h("div", { class: "halves" },
+  return h("div", { class: "halves" },
     h("div", { class: "stack" },
       !latest && h("div", { class: "pair" }, field("Subject", name), field("Type", type)),
       editor.element,
@@ -70,7 +75,6 @@ export function draftView(subject, latest, changed) {
       h("div", { class: "row" }, spacer(), button("Register", register, { class: "primary" })),
       outcome),
     h("div", { class: "stack" }, verdict, diff));
-  return { element, check };
 }
 
 /** @param {string} line */

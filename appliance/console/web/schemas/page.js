@@ -33,6 +33,6 @@ export function open(root, signal) {
     };
     sidebar.mark(href("schemas", subject ?? ""));
     if (subject) await attempt(content, async () => refill(content, await subjectView(subject, tab, Number(version), changed, signal)));
-    else fill(content, tab === "new" ? [heading("New subject"), draftView("", null, changed).element] : welcome);
+    else fill(content, tab === "new" ? [heading("New subject"), draftView("", null, changed, signal)] : welcome);
   };
 }

@@ -3,7 +3,7 @@ import { code } from "../lib/highlight.js";
 import { go, href } from "../lib/route.js";
 import { attempt, badge, button, dialog, field, heading, select, spacer, table, tabs } from "../lib/widgets.js";
 import { diffView } from "./diff.js";
-import { draftView } from "./draft.js";
+import { draftView, LEVEL_CHANGE } from "./draft.js";
 import * as registry from "./registry.js";
 
 /** @typedef {(...path: string[]) => void} Changed tells the page that the registry has changed, and where to go now */
@@ -19,10 +19,10 @@ export async function subjectView(subject, tab, wanted, changed, signal) {
   const errors = h("div");
   const versions = await registry.versions(subject, signal);
   const shown = await registry.version(subject, versions.includes(wanted) ? wanted : versions[versions.length - 1], signal);
-  const draft = tab === "evolve" ? draftView(subject, shown, changed) : null;
-  const level = await levelSelect(subject, errors, draft?.check);
+  const draft = tab === "evolve" ? draftView(subject, shown, changed, signal) : null;
+  const level = await levelSelect(subject, errors);
   const address = (/** @type {string[]} */ ...path) => href("schemas", subject, ...path);
-  const body = draft?.element ?? (tab === "history" ? await historyView(subject, versions, shown, changed, signal) : schemaView(shown));
+  const body = draft ?? (tab === "history" ? await historyView(subject, versions, shown, changed, signal) : schemaView(shown));
   signal.throwIfAborted();
   return [
     heading(subject, badge(shown.schemaType ?? "AVRO"), h("span", { class: "muted" }, `version ${shown.version} · id ${shown.id}`), spacer(),
@@ -37,9 +37,8 @@ export async function subjectView(subject, tab, wanted, changed, signal) {
  * Makes the control that sets the level of a subject, or for "" of the registry.
  * @param {string} subject
  * @param {HTMLElement} errors
- * @param {() => void} [onchange]
  */
-export async function levelSelect(subject, errors, onchange) {
+export async function levelSelect(subject, errors) {
   let level = await registry.level(subject);
   /** @type {[string, string][]} */
   const options = registry.LEVELS.map((name) => [name, name]);
@@ -49,7 +48,7 @@ export async function levelSelect(subject, errors, onchange) {
     const chosen = control.value;
     if (await attempt(errors, () => registry.setLevel(subject, chosen))) level = chosen;
     else control.value = level;
-    onchange?.();
+    dispatchEvent(new Event(LEVEL_CHANGE));
   });
   return control;
 }
