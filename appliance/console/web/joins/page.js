@@ -42,7 +42,8 @@ class JoinView {
   /** @type {{id: string, report: Promise<Report>} | undefined} the last long search, which a new report does not repeat */
   #traced;
   #reported = ""; // how things stood at the last report
-  #requests = 0;
+  /** @type {Promise<unknown>} */
+  #updates = Promise.resolve();
   #signal;
   #timeline;
   #picker = h("span");
@@ -77,8 +78,19 @@ class JoinView {
     return session.pipeline.queries.find((query) => query.id === this.id);
   }
 
-  /** Shows the pipeline's latest figures, and gets a new report if they have moved. */
-  async update() {
+  /**
+   * Shows the pipeline's latest figures, and gets a new report if they have moved.
+   * Updates take turns, so that a poll cannot overtake the one that a step waits for.
+   * @param {boolean} [moved] whatever the figures say
+   */
+  update(moved = false) {
+    const turn = this.#updates.then(() => this.#update(moved));
+    this.#updates = turn.catch(() => {}); // the caller shows it
+    return turn;
+  }
+
+  /** @param {boolean} moved */
+  async #update(moved) {
     const query = this.#query;
     if (!query) return;
     const joins = session.pipeline.queries.filter(isJoin).map((join) => join.id);
@@ -91,10 +103,8 @@ class JoinView {
     this.#step.disabled = query.state !== "PAUSED";
 
     const standing = JSON.stringify([this.#key.value, query.read, session.pipeline.sources.filter(({ name }) => query.sources.includes(name))]);
-    if (standing === this.#reported || (this.#chosen && !this.#held.hidden)) return;
-    const request = ++this.#requests;
+    if ((standing === this.#reported && !moved) || (this.#chosen && !this.#held.hidden)) return;
     const report = await recent(this.id, this.#key.value.trim(), this.#signal);
-    if (request !== this.#requests) return;
     const byId = new Map(report.records.map((record) => [idOf(record), record]));
     // While a record is chosen the picture may grow, but nothing leaves it.
     this.#held.hidden = !this.#chosen || Boolean(this.#report?.records.every((record) => byId.has(idOf(record))));
@@ -113,7 +123,7 @@ class JoinView {
       this.#choose(undefined);
       const stepped = await action();
       await refresh(this.#signal);
-      await this.update();
+      await this.update(true);
       if (stepped && this.#report) this.#choose(lastProcessed(this.#report));
     });
   }
