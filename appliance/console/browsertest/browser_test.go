@@ -128,6 +128,11 @@ func (p *page) await(expression string, args ...any) []byte {
 	return value
 }
 
+func (p *page) awaitDrawing() {
+	p.Helper()
+	p.await(`await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))`)
+}
+
 func (p *page) visit(hash string) {
 	p.Helper()
 	p.await(`find("main") && (location.hash = %s)`, hash)
@@ -149,8 +154,8 @@ func (p *page) count(selector string, want int) {
 	p.await(`document.querySelectorAll(%s).length === %s`, selector, want)
 }
 
-// click presses the mouse on an element, once it is enabled and nothing covers it.
-func (p *page) click(selector, text string) {
+// locate returns the middle of an element, once it is enabled and nothing covers it.
+func (p *page) locate(selector, text string) (x, y float64) {
 	p.Helper()
 	var at struct{ X, Y float64 }
 	_ = json.Unmarshal(p.await(`((e) => {
@@ -159,7 +164,24 @@ func (p *page) click(selector, text string) {
 		const box = e.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
 		return e.contains(document.elementFromPoint(x, y)) && {x, y};
 	})(find(%s, %s))`, selector, text), &at)
-	p.do(chromedp.MouseClickXY(at.X, at.Y))
+	return at.X, at.Y
+}
+
+// click presses the mouse on an element. If that has moved since it was located, the stray click is swallowed and it aims again.
+func (p *page) click(selector, text string) {
+	p.Helper()
+	for range 10 {
+		x, y := p.locate(selector, text)
+		p.await(`(window.aim = new AbortController(), addEventListener("click", (event) => {
+			aim.hit = find(%s, %s)?.contains(event.target);
+			if (!aim.hit) event.preventDefault(), event.stopPropagation();
+		}, {capture: true, once: true, signal: aim.signal}), true)`, selector, text)
+		p.do(chromedp.MouseClickXY(x, y))
+		if string(p.await(`(aim.abort(), [aim.hit])`)) == "[true]" {
+			return
+		}
+	}
+	p.Fatalf("%s with %q does not hold still for a click", selector, text)
 }
 
 // fill replaces the text of a field, as pasting does.
@@ -192,7 +214,7 @@ func (p *page) picture(name string) {
 		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}
 		must(chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
 		p.do(chromedp.EmulateViewport(screen.width, screen.height))
-		p.await(`await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))`)
+		p.awaitDrawing()
 		image := must(chromedp.Run(p.ctx, chromedp.CaptureScreenshot()))
 		if err := os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", name, screen.width)), image, 0o600); err != nil {
 			p.Fatal(err)

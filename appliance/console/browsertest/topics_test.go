@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -87,10 +89,28 @@ func TestTopics(t *testing.T) {
 	p.picture("topics-groups")
 }
 
+const notes = `CREATE STREAM notes (text STRING) WITH (kafka_topic='notes', partitions=1, value_format='JSON');
+	INSERT INTO notes VALUES ('first'); INSERT INTO notes VALUES ('second');`
+
+func TestAnAnswerDuringAClickDoesNotLoseIt(t *testing.T) {
+	p := open(t, appliance.Config{})
+	p.sql(notes)
+	p.visit("#/topics/notes")
+	x, y := p.locate(".records tbody tr", "first")
+	mouse := func(event input.DispatchMouseEventType) {
+		p.do(chromedp.MouseEvent(event, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	}
+	mouse(input.DispatchMouseEventTypeMousePressed)
+	p.choose("[aria-label=Partition]", "0")
+	p.await(`performance.getEntriesByType("resource").some(({name}) => name.includes("partition=0"))`)
+	p.awaitDrawing()
+	mouse(input.DispatchMouseEventTypeMouseReleased)
+	p.see(".detail", `"first"`)
+}
+
 func TestKeyboardReachesARecord(t *testing.T) {
 	p := open(t, appliance.Config{})
-	p.sql(`CREATE STREAM notes (text STRING) WITH (kafka_topic='notes', partitions=1, value_format='JSON');
-		INSERT INTO notes VALUES ('first'); INSERT INTO notes VALUES ('second');`)
+	p.sql(notes)
 	tabTo := func(selector string) {
 		t.Helper()
 		for range 30 {

@@ -94,13 +94,8 @@ export class Timeline {
       this.#choose(next);
       /** @type {SVGElement | null} */ (this.#plot.querySelector(".chosen"))?.focus({ preventScroll: true });
     };
-    // Not at a click, which a redraw between the button's press and its release would lose.
-    const onmousedown = (/** @type {Event} */ event) => {
-      event.preventDefault();
-      take(record);
-    };
     const classes = ["chip", record.outcome, record.value === null && "tombstone", chosen && "chosen"].filter(Boolean).join(" ");
-    return svg("g", { class: classes, role: "button", tabindex: tabStop ? 0 : -1, "data-key": idOf(record), onmousedown, onkeydown },
+    return svg("g", { class: classes, role: "button", tabindex: tabStop ? 0 : -1, "data-key": idOf(record), onclick: () => take(record), onkeydown },
       svg("title", {}, `${placeName(record)}, key ${label}: ${record.cause ?? record.outcome}`),
       svg("rect", { x: x - width / 2, y: y - CHIP_HEIGHT / 2, width, height: CHIP_HEIGHT, rx: record.outcome === "stored" ? 0.25 : CHIP_HEIGHT / 2 }),
       text(x, y, visible(label)));

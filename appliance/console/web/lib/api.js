@@ -1,4 +1,5 @@
 // Calls to the console's server. A failure is an Error whose message is fit to show.
+import { released } from "./press.js";
 
 export class Refusal extends Error {
   /**
@@ -34,7 +35,12 @@ async function request(method, url, body, signal) {
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
-export const send = async (method, url, body, signal) => (await request(method, url, body, signal)).json();
+export async function send(method, url, body, signal) {
+  const answer = await (await request(method, url, body, signal)).json();
+  await released();
+  signal?.throwIfAborted();
+  return answer;
+}
 
 /**
  * @param {string} url
