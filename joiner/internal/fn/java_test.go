@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,14 +120,27 @@ func datePatternQuestions() (q questions) {
 		2024-10-27 03:30=yyyy-MM-dd HH:mm¦1582-10-04=yyyy-MM-dd¦1500-02-29=yyyy-MM-dd¦0001-01-01=yyyy-MM-dd
 		2024- 5- 6=yyyy-MM-dd¦5/6/99=M/d/yy¦5/6/2024=M/d/yy¦2024-05-06 00:00=yyyy-MM-dd HH:mm¦2024-05-06 02:00 +0200=yyyy-MM-dd HH:mm Z¦=yyyy¦=`) {
 		text, pattern, _ := strings.Cut(pair, "=")
-		q.add("instant", "STRINGTOTIMESTAMP(%s, %s, %s)", text, pattern, "Europe/Paris")
-		q.add("date", "STRINGTODATE(%s, %s)", text, pattern)
-		q.add("legacy", "UNIX_DATE(PARSE_DATE(%s, %s))", text, pattern)
-		if !strings.ContainsAny(pattern, "yYuMdDE") {
-			q.add("time", "FORMAT_TIME(PARSE_TIME(%s, %s), 'A')", text, pattern)
+		for _, text := range withOtherNumbers(text) {
+			q.add("instant", "STRINGTOTIMESTAMP(%s, %s, %s)", text, pattern, "Europe/Paris")
+			q.add("date", "STRINGTODATE(%s, %s)", text, pattern)
+			q.add("legacy", "UNIX_DATE(PARSE_DATE(%s, %s))", text, pattern)
+			if !strings.ContainsAny(pattern, "yYuMdDE") {
+				q.add("time", "FORMAT_TIME(PARSE_TIME(%s, %s), 'A')", text, pattern)
+			}
 		}
 	}
 	return q
+}
+
+// withOtherNumbers returns a text, and its variants in which one short number is at or just past the edge of some field.
+func withOtherNumbers(text string) []string {
+	texts := []string{text}
+	for _, at := range regexp.MustCompile(`\b\d\d?\b`).FindAllStringIndex(text, -1) {
+		for _, number := range strings.Fields("0 00 01 12 13 18 19 24 25 29 31 32 53 54 60") {
+			texts = append(texts, text[:at[0]]+number+text[at[1]:])
+		}
+	}
+	return texts
 }
 
 func regexpQuestions() (q questions) {

@@ -78,8 +78,10 @@ func (f field) bounds() (low, high int64) {
 		return 1, maxYear
 	case quarter:
 		return 1, 4
-	case month, clockHourOfHalfDay:
+	case month:
 		return 1, 12
+	case clockHourOfHalfDay:
+		return 0, 12
 	case weekOfYear:
 		return 1, 53
 	case weekOfMonth:

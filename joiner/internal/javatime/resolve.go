@@ -1,6 +1,7 @@
 package javatime
 
 import (
+	"cmp"
 	"errors"
 	"time"
 )
@@ -125,6 +126,9 @@ func (p *parsed) date() (t time.Time, complete bool, err error) {
 		t = dateOf(y, 1, v[dayOfYear])
 	case p.has(weekYear) && p.has(weekOfYear) && hasWeekday:
 		t = inWeek(dateOf(v[weekYear], 1, 1), v[weekOfYear], day)
+		if c := civilOf(t); c.get(weekYear) > v[weekYear] { // a year without a 53rd week gives its last
+			t, v[weekOfYear] = t.AddDate(0, 0, -7), v[weekOfYear]-1
+		}
 	case hasYear && p.has(month) && p.has(weekOfMonth) && hasWeekday:
 		t = inWeek(dateOf(y, v[month], 1), v[weekOfMonth], day)
 	case p.has(julianDay):
@@ -164,6 +168,7 @@ func (p *parsed) partialDate() (time.Time, error) {
 
 func (p *parsed) clock() (nanos int64, complete bool, err error) {
 	v := &p.values
+	v[clockHourOfDay], v[clockHourOfHalfDay] = cmp.Or(v[clockHourOfDay], 24), cmp.Or(v[clockHourOfHalfDay], 12) // Java takes 0 for these too
 	hour, hasHour := v[hourOfDay], true
 	switch {
 	case p.has(nanoOfDay):
