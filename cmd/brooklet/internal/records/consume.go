@@ -116,21 +116,47 @@ func (c *Consumer) planGroup(ctx context.Context, admin *kadm.Client, starts map
 	return []kgo.Opt{kgo.ConsumerGroup(c.Group), kgo.ConsumeTopics(c.Topic), kgo.AutoCommitMarks(), kgo.AdjustFetchOffsetsFn(fillIn)}, nil
 }
 
-// step prints the records of one fetch.
-func (c *Consumer) step(ctx context.Context, client *kgo.Client, out *printer) error {
-	polling := ctx
+// sortedBytes is how much of a topic is held back to be printed in the order of its partitions.
+const sortedBytes = 4 << 20
+
+// poll returns the next records, by partition. Brokers answer in any order, so unless it follows
+// it waits for all of a small topic, which then prints the same at each run.
+func (c *Consumer) poll(ctx context.Context, client *kgo.Client) (parts []kgo.FetchTopicPartition, err error) {
 	if !c.Follow {
 		var cancel context.CancelFunc
-		polling, cancel = context.WithTimeout(ctx, brokerTimeout)
+		ctx, cancel = context.WithTimeout(ctx, brokerTimeout)
 		defer cancel()
 	}
-	fetches := client.PollFetches(polling)
-	if errors.Is(fetches.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("no record came for %s, though %s had more: check the broker", brokerTimeout, c.Topic)
+	const recordOverhead = 200
+	for awaited, held, enough := maps.Clone(c.ends), 0, false; !enough; {
+		fetches := client.PollFetches(ctx)
+		if errors.Is(fetches.Err(), context.DeadlineExceeded) {
+			if parts == nil {
+				return nil, fmt.Errorf("no record came for %s, though %s had more: check the broker", brokerTimeout, c.Topic)
+			}
+			break
+		}
+		fetches.EachPartition(func(p kgo.FetchTopicPartition) { parts = append(parts, p) })
+		for r := range fetches.RecordsAll() {
+			if held += recordOverhead + len(r.Key) + len(r.Value); held >= sortedBytes {
+				break
+			}
+			if r.Offset+1 >= awaited[r.Partition] {
+				delete(awaited, r.Partition)
+			}
+		}
+		enough = c.Follow || len(awaited) == 0 || held >= sortedBytes || fetches.Err() != nil
 	}
-	var parts []kgo.FetchTopicPartition
-	fetches.EachPartition(func(p kgo.FetchTopicPartition) { parts = append(parts, p) })
 	slices.SortStableFunc(parts, func(a, b kgo.FetchTopicPartition) int { return cmp.Compare(a.Partition, b.Partition) })
+	return parts, nil
+}
+
+// step prints the records of one poll.
+func (c *Consumer) step(ctx context.Context, client *kgo.Client, out *printer) error {
+	parts, err := c.poll(ctx, client)
+	if err != nil {
+		return err
+	}
 	for _, part := range parts {
 		taken, err := c.take(ctx, part.Records, out)
 		if err == nil && c.Group != "" && len(taken) > 0 {

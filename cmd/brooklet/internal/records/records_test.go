@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,6 +92,25 @@ func TestConsumeEndsAtATransactionMarker(t *testing.T) {
 	count, err := consumer.Run(t.Context(), kadm.NewClient(client), a.ClientOptions())
 	if err != nil || count != 1 || !strings.Contains(out.String(), "kept") {
 		t.Errorf("got %d records and error %v:\n%s", count, err, &out)
+	}
+}
+
+func TestASmallTopicPrintsByPartitionHoweverItIsFetched(t *testing.T) {
+	a, key, value := start(t)
+	client, err := kgo.NewClient(append(a.ClientOptions(), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	check(t, err)
+	defer client.Close()
+	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 4, 1, nil, "t")
+	check(t, err)
+	for i, text := range strings.Fields("<a> <c> <e> <g> <b> <d> <f> <h>") {
+		check(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Partition: int32(i % 4), Value: []byte(text)}).FirstErr())
+	}
+	var out bytes.Buffer
+	consumer := Consumer{Topic: "t", Key: key, Value: value, Out: render.Output{To: &out}}
+	_, err = consumer.Run(t.Context(), kadm.NewClient(client), append(a.ClientOptions(), kgo.FetchMaxBytes(1), kgo.FetchMaxPartitionBytes(1)))
+	check(t, err)
+	if got := regexp.MustCompile(`<.>`).FindAllString(out.String(), -1); len(got) != 8 || !slices.IsSorted(got) {
+		t.Errorf("the values are %v", got)
 	}
 }
 
