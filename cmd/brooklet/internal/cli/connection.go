@@ -21,9 +21,11 @@ func kafkaFlags(flags *pflag.FlagSet) {
 	clientFlags(flags)
 }
 
+const defaultRegistry = "http://127.0.0.1:8081"
+
 // registryFlag adds, beside kafkaFlags, the flag that dialSchemas reads.
 func registryFlag(flags *pflag.FlagSet) {
-	flags.String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry, or off")
+	flags.String("registry-url", defaultRegistry, "`URL` of the registry, or off")
 }
 
 // dialSchemas returns nil if the registry is off.

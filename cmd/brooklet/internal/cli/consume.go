@@ -46,7 +46,7 @@ func newConsumeCommand() *cobra.Command {
 
 func (o *consumeOptions) run(cmd *cobra.Command, args []string) error {
 	if o.Group != "" && o.Partitions != nil {
-		return errors.New("a group chooses its members' partitions: leave out --group or --partition")
+		return usageError("a group chooses its members' partitions: leave out --group or --partition")
 	}
 	o.Topic, o.Out = args[0], render.Output{To: cmd.OutOrStdout(), Format: *o.format}
 	ctx := cmd.Context()

@@ -43,7 +43,7 @@ func newDemoCommand() *cobra.Command {
 		Long: "Start a broker, a registry and an engine in memory, write made-up orders in Avro, and show them\n" +
 			"joined as they come. A port that is taken is left for a free one.\n\nEach scenario has a problem for you to find:\n",
 		Example: "  brooklet demo\n  brooklet demo payments --rate 50\n  brooklet demo payments --answer\n  brooklet demo --rows 20 --output csv",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE:    o.run,
 	}
 	for _, scenario := range demo.Scenarios() {
@@ -69,7 +69,7 @@ func (o *demoOptions) run(cmd *cobra.Command, args []string) error {
 	name := append(args, cmd.ValidArgs[0])[0]
 	i := slices.Index(cmd.ValidArgs, strings.ToLower(name))
 	if i < 0 {
-		return fmt.Errorf("there is no scenario %q: choose from %s", name, strings.Join(cmd.ValidArgs, ", "))
+		return usageError("there is no scenario %q: choose from %s", name, strings.Join(cmd.ValidArgs, ", "))
 	}
 	o.scenario = demo.Scenarios()[i]
 	if o.answer {
@@ -77,10 +77,10 @@ func (o *demoOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if !(minDemoRate <= o.rate && o.rate <= maxDemoRate) {
-		return fmt.Errorf("--rate is %v: write a number from %v to %d", o.rate, minDemoRate, maxDemoRate)
+		return usageError("--rate is %v: write a number from %v to %d", o.rate, minDemoRate, maxDemoRate)
 	}
 	if o.rows < 1 || o.rows > maxDemoRows {
-		return fmt.Errorf("--rows is %d: write a number from 1 to %d, since the demo keeps every record in memory", o.rows, maxDemoRows)
+		return usageError("--rows is %d: write a number from 1 to %d, since the demo keeps every record in memory", o.rows, maxDemoRows)
 	}
 	for {
 		err := o.serve.run(cmd, o.play)
@@ -97,7 +97,7 @@ func (o *demoOptions) run(cmd *cobra.Command, args []string) error {
 
 func (o *demoOptions) play(cmd *cobra.Command, a *appliance.Appliance) error {
 	if a.Engine() == nil {
-		return errors.New("the demo needs the SQL engine, but --ksql-addr is off")
+		return usageError("the demo needs the SQL engine, but --ksql-addr is off")
 	}
 	feed, err := demo.Start(cmd.Context(), a.Engine(), o.scenario, o.seed)
 	if err != nil {

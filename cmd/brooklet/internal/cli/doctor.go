@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -40,7 +39,7 @@ func newDoctorCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&o.files, "file", "f", nil, "examine the sources and queries of this `file`, or with - standard input; may be repeated")
-	flags.StringToStringVarP(&o.checkup.Variables, "define", "d", nil, "give ${name} a value, as `name=value`; may be repeated")
+	defineFlag(flags, &o.checkup.Variables)
 	sampleFlags(flags, &o.checkup.Recent, &o.checkup.Search, "500000")
 	kafkaFlags(flags)
 	registryFlag(flags)
@@ -53,9 +52,9 @@ func newDoctorCommand() *cobra.Command {
 func (o *doctorOptions) run(cmd *cobra.Command, topics []string) error {
 	switch {
 	case len(topics)+len(o.files) == 0:
-		return statusError{statusUsage, errors.New("name the topics to examine, or a SQL file with -f")}
+		return usageError("name the topics to examine, or a SQL file with -f")
 	case o.namedServer && o.namedBrokers:
-		return statusError{statusUsage, errors.New("give --server or --brokers, not both")}
+		return usageError("give --server or --brokers, not both")
 	}
 	o.checkup.Topics = topics
 	for _, path := range o.files {

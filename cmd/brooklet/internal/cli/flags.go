@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -21,7 +20,7 @@ func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 			return
 		}
 		if setErr := flags.Set(flag.Name, value); setErr != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
+			err = errors.Join(err, usageError("%s: %w", variable, setErr))
 		}
 	})
 	return err
@@ -29,6 +28,28 @@ func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 
 func variableOf(flag string) string {
 	return "BROOKLET_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// assignments is a flag that takes name=value and may be repeated. pflag's own reads CSV, and so changes values that have quotes or commas.
+type assignments map[string]string
+
+func (a *assignments) Set(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return errors.New("write name=value")
+	}
+	if *a == nil {
+		*a = assignments{}
+	}
+	(*a)[name] = value
+	return nil
+}
+
+func (*assignments) String() string { return "" }
+func (*assignments) Type() string   { return "name=value" }
+
+func defineFlag(flags *pflag.FlagSet, variables *map[string]string) {
+	flags.VarP((*assignments)(variables), "define", "d", "give ${name} a value, as `name=value`; may be repeated")
 }
 
 // outputFlag adds --output to a command and its subcommands.
@@ -48,7 +69,7 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 func takes(fewest, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < fewest || len(args) > most {
-			return statusError{statusUsage, fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())}
+			return usageError("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
 		}
 		return nil
 	}

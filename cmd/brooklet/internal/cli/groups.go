@@ -117,7 +117,7 @@ func newGroupsReset(f *adminFamily) *cobra.Command {
 	completeWith(cmd, "to", "start", "end")
 	return f.command(cmd, 1, 1, func(r adminRun, args []string) error {
 		if to.String() == "" {
-			return errors.New("add --to with " + positionHelp)
+			return usageError("add --to with %s", positionHelp)
 		}
 		return r.resetGroup(args[0], *topics, to, *dryRun)
 	})

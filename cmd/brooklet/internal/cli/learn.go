@@ -64,7 +64,7 @@ func (o *learnOptions) run(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		i, err := course.Find(args[0])
 		if err != nil {
-			return statusError{statusUsage, fmt.Errorf("%w\n  hint: brooklet learn --list", err)}
+			return usageError("%w\n  hint: brooklet learn --list", err)
 		}
 		name, chosen = args[0], chosen[i:i+1]
 	}
@@ -87,7 +87,7 @@ func (o *learnOptions) chooseLanguage() (lessons.Language, error) {
 	case o.language == "", strings.HasPrefix(locale, "en"):
 		return lessons.English, nil
 	}
-	return "", statusError{statusUsage, fmt.Errorf("--lang is %q: write en or ko", o.language)}
+	return "", usageError("--lang is %q: write en or ko", o.language)
 }
 
 func newCourse() (*lessons.Course, error) {

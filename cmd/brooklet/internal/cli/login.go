@@ -3,7 +3,6 @@ package cli
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -31,9 +30,9 @@ func readLogin(cmd *cobra.Command) (user, password string, err error) {
 	}
 	switch {
 	case user != "" && password == "":
-		return "", "", errors.New("--user needs a password: set " + passwordVariable + ", or give --password-file")
+		return "", "", usageError("--user needs a password: set " + passwordVariable + ", or give --password-file")
 	case user == "" && password != "":
-		return "", "", errors.New("a password needs a user: give --user, or set BROOKLET_USER")
+		return "", "", usageError("a password needs a user: give --user, or set BROOKLET_USER")
 	}
 	return user, password, nil
 }
@@ -55,7 +54,7 @@ func secure(cmd *cobra.Command, config *appliance.Config) (err error) {
 		return nil
 	}
 	if certificate == "" || key == "" {
-		return errors.New("TLS needs both --tls-cert and --tls-key")
+		return usageError("TLS needs both --tls-cert and --tls-key")
 	}
 	pair, err := tls.LoadX509KeyPair(certificate, key)
 	if err != nil {

@@ -84,7 +84,7 @@ func readSettings(cmd *cobra.Command, base connection.Properties) (connection.Pr
 	settings["sasl.password"] = cmp.Or(password, settings["sasl.password"])
 	if user := flagText(cmd, "registry-user"); user != "" {
 		if password, err = readPassword(cmd, "registry-password"); err == nil && password == "" {
-			return nil, fmt.Errorf("--registry-user needs a password: set %s, or give --registry-password-file", variableOf("registry-password"))
+			return nil, usageError("--registry-user needs a password: set %s, or give --registry-password-file", variableOf("registry-password"))
 		}
 		settings["schema.registry.basic.auth.credentials.source"] = "USER_INFO"
 		settings["schema.registry.basic.auth.user.info"] = user + ":" + password

@@ -76,7 +76,7 @@ func newProduceCommand() *cobra.Command {
 
 func (o *produceOptions) run(cmd *cobra.Command, args []string) error {
 	if o.input.Layout = strings.ToLower(o.input.Layout); o.input.Layout != "" && !slices.Contains(layouts(), o.input.Layout) {
-		return fmt.Errorf("--layout is %q: write one of %s", o.input.Layout, strings.Join(layouts(), ", "))
+		return usageError("--layout is %q: write one of %s", o.input.Layout, strings.Join(layouts(), ", "))
 	}
 	o.Topic, o.Messages = args[0], cmd.ErrOrStderr()
 	done, err := o.open(cmd, append(args, "-")[1])
@@ -117,7 +117,7 @@ func (o *produceOptions) open(cmd *cobra.Command, path string) (done func(), err
 	encoding, err := htmlindex.Get(o.encoding)
 	if err != nil {
 		done()
-		return nil, fmt.Errorf("--encoding is %q: write a name such as euc-kr, shift_jis or windows-1252", o.encoding)
+		return nil, usageError("--encoding is %q: write a name such as euc-kr, shift_jis or windows-1252", o.encoding)
 	}
 	o.input.Text = textfile.Reader(encoding.NewDecoder().Reader(o.input.Text))
 	return done, nil

@@ -22,7 +22,7 @@ func newResetCommand() *cobra.Command {
 		Long: "Delete the topics, schemas and queries in a data directory, after asking.\n\n" +
 			"Other files in the directory stay, and so does everything on a real cluster.",
 		Example: "  brooklet reset\n  brooklet reset --data ./data --yes",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := useDefaultData(&serve.Config); err != nil {
 				return err

@@ -31,9 +31,12 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
-	err := newRoot().ExecuteContext(ctx)
+	cmd, err := newRoot().ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if !cmd.Runnable() || cmd.ValidateFlagGroups() != nil { // cobra has refused the command line
+		err = statusError{statusUsage, err}
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "brooklet:", render.Text(err.Error()))
@@ -55,7 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate(describeBuild())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return statusError{statusUsage, fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())}
+		return usageError("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
 		newConsumeCommand(),

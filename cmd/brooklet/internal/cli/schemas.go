@@ -29,10 +29,10 @@ func newSchemasCommand() *cobra.Command {
 		Use:   "schemas",
 		Short: "List, register, compare and move schemas",
 		Long:  "List, register, compare and move schemas, in brooklet or any registry with Confluent's interface.",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.PersistentFlags().String("registry-url", "http://127.0.0.1:8081", "`URL` of the registry")
+	cmd.PersistentFlags().String("registry-url", defaultRegistry, "`URL` of the registry")
 	clientFlags(cmd.PersistentFlags())
 	cmd.PersistentFlags().StringP("output", "o", "table", "`form` of the result: table or json")
 	cmd.AddCommand(
@@ -48,7 +48,7 @@ func schemasSubcommand(cmd *cobra.Command, fewest, most int, run func(r schemasR
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		output := strings.ToLower(cmd.Flag("output").Value.String())
 		if output != "table" && output != "json" {
-			return fmt.Errorf("--output is %q: write table or json", output)
+			return usageError("--output is %q: write table or json", output)
 		}
 		client, err := dialRegistry(cmd)
 		if err != nil {
@@ -80,7 +80,7 @@ func parseVersion(text string) (int, error) {
 	}
 	version, err := strconv.Atoi(text)
 	if err != nil || version < 1 {
-		return 0, fmt.Errorf("%q is no version: write a number from 1, or latest", text)
+		return 0, usageError("%q is no version: write a number from 1, or latest", text)
 	}
 	return version, nil
 }

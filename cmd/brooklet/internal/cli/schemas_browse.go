@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,7 +99,7 @@ func newSchemasGet() *cobra.Command {
 		var entry registry.Entry
 		switch byID := cmd.Flags().Changed("id"); {
 		case byID == (len(args) > 0):
-			return errors.New("name a subject, or give --id, but not both")
+			return usageError("name a subject, or give --id, but not both")
 		case byID:
 			entry, err = r.client.ByID(r.Context(), *id)
 		default:

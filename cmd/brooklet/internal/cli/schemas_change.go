@@ -78,7 +78,7 @@ func newSchemasRegister() *cobra.Command {
 			return folder.Load(r.Context(), register)
 		}
 		if args[0] == "-" {
-			return errors.New("the standard input has no name: give the subject before the -")
+			return usageError("the standard input has no name: give the subject before the -")
 		}
 		given, err := r.parseReferences(*references)
 		if err != nil {
@@ -105,7 +105,7 @@ func (r schemasRun) parseReferences(texts []string) (references []registry.Refer
 			subject, version = subject[:at], subject[at+1:]
 		}
 		if name == "" || subject == "" {
-			return nil, fmt.Errorf("--reference is %q: write NAME=SUBJECT or NAME=SUBJECT@VERSION", text)
+			return nil, usageError("--reference is %q: write NAME=SUBJECT or NAME=SUBJECT@VERSION", text)
 		}
 		target, err := r.version(subject, version, false)
 		if err != nil {

@@ -42,7 +42,7 @@ func (o *serveOptions) command() *cobra.Command {
 		Long: "Run the broker, the registry and the SQL engine until interrupted.\n\n" +
 			"An address is host:port or a port. Port 0 picks a free one, and off leaves that part out.",
 		Example: "  brooklet serve -f pipeline.sql\n  brooklet serve --ephemeral\n  brooklet serve --brokers kafka1:9092,kafka2:9092",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := secure(cmd, &o.Config); err != nil {
 				return err
@@ -107,7 +107,7 @@ func (o *serveOptions) connect(cmd *cobra.Command) error {
 // run starts the appliance, and stops it when work returns.
 func (o *serveOptions) run(cmd *cobra.Command, work func(*cobra.Command, *appliance.Appliance) error) (err error) {
 	if o.ephemeral && o.DataDir != "" {
-		return errors.New("--ephemeral keeps nothing, so it cannot go with --data or BROOKLET_DATA: leave one out")
+		return usageError("--ephemeral keeps nothing, so it cannot go with --data or BROOKLET_DATA: leave one out")
 	}
 	if !o.ephemeral {
 		if err := useDefaultData(&o.Config); err != nil {
@@ -161,7 +161,7 @@ func serveUntilStopped(cmd *cobra.Command, a *appliance.Appliance) error {
 // prepare does what must be done before the addresses are announced.
 func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, messages io.Writer) error {
 	if a.Brokers() == nil && a.Registry() == nil {
-		return errors.New("every part is off, so there is nothing to serve")
+		return usageError("every part is off, so there is nothing to serve")
 	}
 	if o.schemas != "" {
 		if err := a.LoadSchemas(ctx, o.schemas); err != nil {
@@ -170,7 +170,7 @@ func (o *serveOptions) prepare(ctx context.Context, a *appliance.Appliance, mess
 	}
 	if a.Engine() == nil {
 		if len(o.files) > 0 {
-			return errors.New("-f needs the SQL engine, but --ksql-addr is off")
+			return usageError("-f needs the SQL engine, but --ksql-addr is off")
 		}
 		return nil
 	}

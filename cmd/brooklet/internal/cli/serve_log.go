@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"strings"
 
@@ -30,7 +29,7 @@ func (o *logOptions) open(cmd *cobra.Command, realCluster bool) (*slog.Logger, e
 	}
 	var level slog.Level
 	if level.UnmarshalText([]byte(cmp.Or(o.level, usual))) != nil {
-		return nil, fmt.Errorf("--log-level is %q: write debug, info, warn or error", o.level)
+		return nil, usageError("--log-level is %q: write debug, info, warn or error", o.level)
 	}
 	stderr, options := cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}
 	switch {
@@ -40,5 +39,5 @@ func (o *logOptions) open(cmd *cobra.Command, realCluster bool) (*slog.Logger, e
 	case o.format == "" || strings.EqualFold(o.format, "text"):
 		return slog.New(slog.NewTextHandler(stderr, options)), nil
 	}
-	return nil, fmt.Errorf("--log-format is %q: write text or json", o.format)
+	return nil, usageError("--log-format is %q: write text or json", o.format)
 }

@@ -33,7 +33,7 @@ func reachServer(cmd *cobra.Command) (client *rest.Client, info rest.Info, err e
 	}
 	client, err = rest.NewClient(address, transport)
 	if err != nil {
-		return nil, info, fmt.Errorf("--server: %w", err)
+		return nil, info, usageError("--server: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), reachTimeout)
 	defer cancel()

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -28,7 +27,7 @@ type sqlInput struct{ path, text string }
 
 type sqlOptions struct {
 	inputs    []sqlInput
-	variables []string
+	variables map[string]string
 	history   string
 	format    *render.Format
 }
@@ -45,7 +44,7 @@ func newSQLCommand() *cobra.Command {
 			"  brooklet sql -e 'SELECT * FROM orders' --output csv > orders.csv",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("%q needs a flag before it: -f for a file, -e for SQL, --server for a URL", args[0])
+				return usageError("%q needs a flag before it: -f for a file, -e for SQL, --server for a URL", args[0])
 			}
 			return nil
 		},
@@ -60,7 +59,7 @@ func newSQLCommand() *cobra.Command {
 		o.inputs = append(o.inputs, sqlInput{text: text})
 		return nil
 	})
-	flags.StringArrayVarP(&o.variables, "define", "d", nil, "give ${name} a value, as `name=value`; may be repeated")
+	defineFlag(flags, &o.variables)
 	flags.StringVar(&o.history, "history", "", "keep the prompt's history in this `file`, or off (default: in the user's cache folder)")
 	serverFlag(cmd)
 	o.format = outputFlag(cmd)
@@ -101,11 +100,7 @@ func (o *sqlOptions) run(cmd *cobra.Command) (err error) {
 }
 
 func (o *sqlOptions) prepare(client *rest.Client) error {
-	for _, variable := range o.variables {
-		name, value, ok := strings.Cut(variable, "=")
-		if !ok {
-			return fmt.Errorf("--define is %q: write name=value", variable)
-		}
+	for name, value := range o.variables {
 		if err := client.Define(name, value); err != nil {
 			return err
 		}

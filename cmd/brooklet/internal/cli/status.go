@@ -24,6 +24,11 @@ type statusError struct {
 
 func (e statusError) Unwrap() error { return e.error }
 
+// usageError is the error for a wrong flag or argument.
+func usageError(format string, args ...any) error {
+	return statusError{statusUsage, fmt.Errorf(format, args...)}
+}
+
 func exitStatus(err error) int {
 	if e, ok := errors.AsType[statusError](err); ok {
 		return e.status

@@ -105,13 +105,13 @@ func (o *testOptions) load(paths []string) ([]sqltest.Test, error) {
 	threeFiles := o.sqlFile+o.inputFile+o.outputFile != ""
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("--run: %w", err)
+		return nil, usageError("--run: %w", err)
 	case o.Partitions < 0 || o.Parallel < 0 || o.Timeout <= 0:
-		return nil, errors.New("--partitions, --parallel and --timeout must be positive")
+		return nil, usageError("--partitions, --parallel and --timeout must be positive")
 	case threeFiles && (o.sqlFile == "" || o.outputFile == ""):
-		return nil, errors.New("a three-file test needs both -s and -o")
+		return nil, usageError("a three-file test needs both -s and -o")
 	case !threeFiles && len(paths) == 0:
-		return nil, errors.New("name a test file or a folder of them, as in: brooklet test tests/")
+		return nil, usageError("name a test file or a folder of them, as in: brooklet test tests/")
 	}
 	tests, err := sqltest.Load(paths...)
 	if err != nil {

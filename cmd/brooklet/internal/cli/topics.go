@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -128,7 +127,7 @@ func parseSettings(settings []string) ([]kadm.AlterConfig, error) {
 	for _, setting := range settings {
 		name, value, ok := strings.Cut(setting, "=")
 		if !ok {
-			return nil, fmt.Errorf("%q is no setting: write name=value, as in retention.ms=60000", setting)
+			return nil, usageError("%q is no setting: write name=value, as in retention.ms=60000", setting)
 		}
 		changes = append(changes, kadm.AlterConfig{Op: kadm.SetConfig, Name: name, Value: &value})
 	}
