@@ -14,6 +14,7 @@ import (
 
 	"github.com/brooklet-dev/brooklet/joiner/internal/task"
 	"github.com/brooklet-dev/brooklet/storage/batch"
+	"github.com/brooklet-dev/brooklet/storage/clock"
 )
 
 // produce writes records through a client that flushes by hand, and returns once all are acknowledged.
@@ -146,10 +147,10 @@ func (in *inserts) outwaitTie(rt *Runtime, record *kgo.Record) {
 	}
 	inOrder := record.Topic == in.topic && record.Partition >= in.partition ||
 		record.Topic != in.topic && rt.config.WinsTies != nil && rt.config.WinsTies(in.topic, record.Topic)
-	if wait := time.Until(time.UnixMilli(in.time + 1)); !inOrder {
+	if tie := in.time; !inOrder {
 		in.mu.Unlock()
 		defer in.mu.Lock()
-		time.Sleep(wait)
+		clock.Outwait(tie)
 	}
 }
 

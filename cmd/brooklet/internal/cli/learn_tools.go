@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +19,7 @@ import (
 	"github.com/brooklet-dev/brooklet/cmd/brooklet/internal/shell"
 	"github.com/brooklet-dev/brooklet/joiner"
 	"github.com/brooklet-dev/brooklet/joiner/rest"
+	"github.com/brooklet-dev/brooklet/storage/clock"
 )
 
 // A web page can type in a lab, so it has only the commands and flags that are known to name no file or address.
@@ -47,6 +49,10 @@ func (t labTools) SQL(ctx context.Context, statement joiner.Script, out io.Write
 }
 
 func (t labTools) Brooklet(ctx context.Context, args []string, in io.Reader, out, messages io.Writer) error {
+	// In one process, a command's records could otherwise share a time with those of the steps around it.
+	pause := func() { clock.Outwait(time.Now().UnixMilli()) }
+	pause()
+	defer pause()
 	// A schema that names another would look for it among the files of the working directory.
 	noFiles, err := os.MkdirTemp("", "brooklet-lab")
 	if err != nil {
