@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -40,14 +39,9 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 	a.bound[part] = new(bound)
 	handler := sync.OnceValue(func() http.Handler { return a.observed(part, build()) })
 	guard := &guard{part: part, next: handler, probe: a.probe, loopback: bound.IP.IsLoopback(), config: &a.config}
-	var requests atomic.Int64
-	counted := func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		defer requests.Add(-1)
-		guard.ServeHTTP(w, r)
-	}
+	busy := busyConns{conns: map[net.Conn]bool{}}
 	server := &http.Server{
-		Handler: http.HandlerFunc(counted), ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
+		Handler: guard, ConnState: busy.note, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn), Protocols: new(http.Protocols),
 	}
 	server.Protocols.SetHTTP1(true)
@@ -64,14 +58,14 @@ func (a *Appliance) serve(part Part, addr string, build func() http.Handler) (ur
 
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := accept(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := accept(keyable{listener}); !errors.Is(err, http.ErrServerClosed) {
 			a.config.Logger.Error("a port stopped accepting clients", "part", part, "error", err)
 		}
 	})
 	a.closers = append(a.closers, func() error {
 		defer serving.Wait()
 		// Shutdown alone would also wait for connections that are open but have sent nothing.
-		if requests.Load() > 0 {
+		if busy.any() {
 			ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 			defer cancel()
 			if server.Shutdown(ctx) == nil {
