@@ -127,8 +127,8 @@ func (c *Consumer) poll(ctx context.Context, client *kgo.Client) (parts []kgo.Fe
 		ctx, cancel = context.WithTimeout(ctx, brokerTimeout)
 		defer cancel()
 	}
-	const recordOverhead = 200
-	for awaited, held, enough := maps.Clone(c.ends), 0, false; !enough; {
+	awaited, held := maps.Clone(c.ends), 0
+	for {
 		fetches := client.PollFetches(ctx)
 		if errors.Is(fetches.Err(), context.DeadlineExceeded) {
 			if parts == nil {
@@ -137,18 +137,29 @@ func (c *Consumer) poll(ctx context.Context, client *kgo.Client) (parts []kgo.Fe
 			break
 		}
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) { parts = append(parts, p) })
-		for r := range fetches.RecordsAll() {
-			if held += recordOverhead + len(r.Key) + len(r.Value); held >= sortedBytes {
-				break
-			}
-			if r.Offset+1 >= awaited[r.Partition] {
-				delete(awaited, r.Partition)
-			}
+		if c.Follow || fetches.Err() != nil {
+			break
 		}
-		enough = c.Follow || len(awaited) == 0 || held >= sortedBytes || fetches.Err() != nil
+		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+			held += memoryOf(p.Records)
+			if n := len(p.Records); n > 0 && p.Records[n-1].Offset+1 >= awaited[p.Partition] {
+				delete(awaited, p.Partition)
+			}
+		})
+		if len(awaited) == 0 || held >= sortedBytes {
+			break
+		}
 	}
 	slices.SortStableFunc(parts, func(a, b kgo.FetchTopicPartition) int { return cmp.Compare(a.Partition, b.Partition) })
 	return parts, nil
+}
+
+func memoryOf(records []*kgo.Record) (bytes int) {
+	const recordOverhead = 200
+	for _, r := range records {
+		bytes += recordOverhead + len(r.Key) + len(r.Value)
+	}
+	return bytes
 }
 
 // step prints the records of one poll.
